@@ -1,0 +1,28 @@
+#ifndef MUSTER_BASE_FILE_H
+#define MUSTER_BASE_FILE_H
+
+#include "base/buffer.h"
+#include "base/lists.h"
+
+/* Appends all that is left to read, failing with EFBIG past the limit. Sets errno. */
+int file_read_descriptor(int descriptor, size_t limit, struct buffer *content);
+int file_read(const char *path, size_t limit, struct buffer *content, struct error *error);
+
+/*
+ * Reads a file that a person saved ("-" is standard input) as if it were clean: UTF-8 with no
+ * byte-order mark, "\n" line ends, ordinary spaces and no colour codes.
+ */
+char *file_read_text(struct pool *pool, const char *path, struct error *error);
+
+/* The names in a directory, sorted, less the hidden ones. Sets errno. */
+int file_list(struct pool *pool, int parent, const char *path, struct strings *names);
+/* Like `mkdir -p`; what it makes is private to the user. */
+int file_make_directory(const char *path, struct error *error);
+/* The executable that running this name would start, or NULL. */
+const char *file_find_program(struct pool *pool, const char *name);
+/* The running program. */
+const char *file_own_path(struct pool *pool);
+/* $VARIABLE/muster, or ~/FALLBACK/muster, as the XDG specification has it. NULL without either. */
+const char *file_xdg_directory(struct pool *pool, const char *variable, const char *fallback);
+
+#endif

@@ -1,0 +1,25 @@
+/* What jansson lacks for text and numbers that came from outside. */
+#ifndef MUSTER_BASE_JSON_H
+#define MUSTER_BASE_JSON_H
+
+#include "base/lists.h"
+
+#include <jansson.h>
+
+/* A printable string, whatever the bytes; null for NULL. */
+json_t *json_text(const char *text);
+json_t *json_texts(const struct strings *texts);
+json_t *json_count(size_t count);
+/* null for NaN and infinities. */
+json_t *json_figure(double number);
+
+/* Readers of an object's member, giving NULL, the fallback or nothing if it is absent. */
+const char *json_get_text(const json_t *object, const char *key);
+double json_get_number(const json_t *object, const char *key, double fallback);
+struct strings json_get_texts(struct pool *pool, const json_t *object, const char *key);
+
+/* Both take over the value. Numbers keep the digits that a person would have written. */
+const char *json_to_line(struct pool *pool, json_t *value);
+const char *json_to_document(struct pool *pool, json_t *value);
+
+#endif

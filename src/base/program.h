@@ -1,0 +1,33 @@
+/* What the command lines of both programs share. This is the only part of base/ that prints. */
+#ifndef MUSTER_BASE_PROGRAM_H
+#define MUSTER_BASE_PROGRAM_H
+
+#include "base/exit_status.h"
+#include "base/options.h"
+
+struct invocation {
+    struct pool *pool;       /* lives until the program ends */
+    const char *const *argv; /* after the command's name */
+    struct error error;      /* printed if the command returns EXIT_ERROR */
+    enum exit_status status; /* to return when program_parse says to stop */
+};
+
+/* A table of commands ends with a zeroed row. */
+struct command {
+    const char *name;
+    const char *summary;
+    enum exit_status (*run)(struct invocation *invocation);
+};
+
+struct program {
+    const char *name;
+    const char *summary;
+    const char *example;
+    const struct command *commands;
+};
+
+int program_main(const struct program *program, char **argv);
+/* Parses the arguments. False means that the command is over: help was shown, or they were bad. */
+bool program_parse(struct invocation *invocation, struct command_line *line);
+
+#endif

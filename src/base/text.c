@@ -1,0 +1,211 @@
+#include "base/text.h"
+
+#include "base/buffer.h"
+
+#include <ctype.h>
+#include <string.h>
+
+enum {
+    ESCAPE = 0x1b,
+    LONGEST_COMPARED = 80,
+    LONGEST_EXCERPT = 240,
+};
+
+bool text_equal(const char *left, const char *right)
+{
+    return left == right || (left && right && strcmp(left, right) == 0);
+}
+
+bool text_starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool text_ends_with(const char *text, const char *suffix)
+{
+    size_t length = strlen(text);
+    size_t suffix_length = strlen(suffix);
+
+    return length >= suffix_length && strcmp(text + length - suffix_length, suffix) == 0;
+}
+
+char *text_trim(char *text)
+{
+    while (isspace((unsigned char)*text))
+        text++;
+
+    size_t length = strlen(text);
+    while (length > 0 && isspace((unsigned char)text[length - 1]))
+        text[--length] = '\0';
+    return text;
+}
+
+char *text_next_line(char **rest)
+{
+    return *rest && **rest ? strsep(rest, "\n") : NULL;
+}
+
+const char *text_plural(size_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+/* The length of the escape sequence that starts the text (ECMA-48). */
+static size_t escape_length(const char *text, size_t length)
+{
+    size_t at = 1;
+
+    if (at < length && text[at] == ']') {
+        while (at < length && text[at] != '\a' && text[at] != ESCAPE && text[at] != '\n')
+            at++;
+        return at < length && text[at] == '\a' ? at + 1 : at;
+    }
+
+    char last_inner = '/';
+    if (at < length && text[at] == '[') {
+        last_inner = '?';
+        at++;
+    }
+    while (at < length && text[at] >= ' ' && text[at] <= last_inner)
+        at++;
+    return at < length && text[at] > ' ' && text[at] <= '~' ? at + 1 : at;
+}
+
+size_t text_strip_escapes(char *text, size_t length)
+{
+    size_t kept = 0;
+
+    if (!memchr(text, ESCAPE, length))
+        return length;
+    for (size_t at = 0; at < length;) {
+        if (text[at] == ESCAPE)
+            at += escape_length(text + at, length - at);
+        else
+            text[kept++] = text[at++];
+    }
+    text[kept] = '\0';
+    return kept;
+}
+
+/* The length of the first character if it is well formed and printable, or else 0. */
+static size_t printable_length(const unsigned char *text, size_t length)
+{
+    static const uint32_t smallest[] = {0, 0, 0xa0, 0x800, 0x10000};
+
+    if (text[0] < 0x80)
+        return isprint(text[0]) || text[0] == '\n' || text[0] == '\t' ? 1 : 0;
+
+    size_t size = (size_t)__builtin_clz(~((uint32_t)text[0] << 24));
+    if (size < 2 || size > 4 || size > length)
+        return 0;
+
+    uint32_t code = text[0] & (0x7fU >> size);
+    for (size_t i = 1; i < size; i++) {
+        if ((text[i] & 0xc0) != 0x80)
+            return 0;
+        code = code << 6 | (text[i] & 0x3fU);
+    }
+
+    bool surrogate = code >= 0xd800 && code <= 0xdfff;
+    bool reorders = (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+    bool unassigned = code == 0xfffe || code == 0xffff || code > 0x10ffff;
+    return code < smallest[size] || surrogate || reorders || unassigned ? 0 : size;
+}
+
+char *text_printable(struct pool *pool, const char *text, size_t length)
+{
+    struct buffer clean = {.pool = pool};
+
+    buffer_add(&clean, "");
+    for (size_t at = 0; at < length;) {
+        size_t size = printable_length((const unsigned char *)text + at, length - at);
+        if (size > 0) {
+            buffer_add_bytes(&clean, text + at, size);
+            at += size;
+        } else if (text[at] == ESCAPE) {
+            at += escape_length(text + at, length - at);
+        } else {
+            buffer_add(&clean, text[at] == '\r' ? "" : "\xef\xbf\xbd");
+            at++;
+        }
+    }
+    return clean.data;
+}
+
+char *text_excerpt(struct pool *pool, const char *text, size_t limit)
+{
+    char *line = text_trim(text_printable(pool, text, strnlen(text, 8 * limit)));
+
+    for (char *at = line; *at; at++) {
+        if (*at == '\n' || *at == '\t')
+            *at = ' ';
+    }
+    if (strlen(line) <= limit)
+        return line;
+
+    size_t end = limit - 3;
+    while (end > 0 && (line[end] & 0xc0) == 0x80)
+        end--;
+    memcpy(line + end, "...", 4);
+    return line;
+}
+
+char *text_last_line(struct pool *pool, const char *text)
+{
+    size_t end = strlen(text);
+
+    while (end > 0 && isspace((unsigned char)text[end - 1]))
+        end--;
+
+    const char *newline = memrchr(text, '\n', end);
+    return text_excerpt(pool, newline ? newline + 1 : text, LONGEST_EXCERPT);
+}
+
+int text_lookup(const char *const *names, const char *name)
+{
+    for (int i = 0; name && names && names[i]; i++) {
+        if (strcmp(names[i], name) == 0)
+            return i;
+    }
+    return -1;
+}
+
+static size_t edit_distance(const char *left, const char *right)
+{
+    size_t columns = strnlen(right, LONGEST_COMPARED);
+    size_t row[LONGEST_COMPARED + 1];
+
+    for (size_t j = 0; j <= columns; j++)
+        row[j] = j;
+    for (size_t i = 0; i < LONGEST_COMPARED && left[i]; i++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 1; j <= columns; j++) {
+            bool same = tolower((unsigned char)left[i]) == tolower((unsigned char)right[j - 1]);
+            size_t replaced = diagonal + (same ? 0 : 1);
+            size_t shifted = 1 + (row[j] < row[j - 1] ? row[j] : row[j - 1]);
+            diagonal = row[j];
+            row[j] = replaced < shifted ? replaced : shifted;
+        }
+    }
+    return row[columns];
+}
+
+int text_unknown(struct error *error, const char *what, const char *name, const char *const *known)
+{
+    const char *nearest = NULL;
+    size_t least = SIZE_MAX;
+
+    for (size_t i = 0; known && known[i]; i++) {
+        /* "cpu" is nearer to "compute/cpu" than its eight edits suggest. */
+        bool part_of_it = strlen(name) >= 3 && strcasestr(known[i], name);
+        size_t distance = edit_distance(name, known[i]);
+        size_t score = part_of_it && distance > 1 ? 150 + distance : 100 * distance;
+        if (score < least) {
+            least = score;
+            nearest = known[i];
+        }
+    }
+    if (!nearest)
+        return error_set(error, "unknown %s '%.200s'", what, name);
+    return error_set(error, "unknown %s '%.200s'; did you mean '%s'?", what, name, nearest);
+}
