@@ -1,0 +1,144 @@
+#include "formats/output.h"
+
+#include "base/json.h"
+#include "base/text.h"
+#include "formats/pattern.h"
+
+#include <math.h>
+
+enum {
+    MOST_MEASUREMENTS = 100000,
+    LONGEST_MESSAGE = 240,
+    LONGEST_DEVICE = 64,
+};
+
+struct output_reader {
+    struct pool *pool;
+    const struct test *test;
+    struct pattern **patterns; /* by metric; NULL where it has none */
+};
+
+struct output_reader *output_reader_create(struct pool *pool, const struct test *test,
+                                           struct error *error)
+{
+    struct output_reader *reader = POOL_NEW(pool, struct output_reader);
+
+    reader->pool = pool;
+    reader->test = test;
+    reader->patterns = POOL_ARRAY(pool, struct pattern *, test->metrics.count);
+    for (size_t i = 0; i < test->metrics.count; i++) {
+        const char *expression = test->metrics.items[i].pattern;
+        if (!expression)
+            continue;
+        reader->patterns[i] = pattern_compile(expression, error);
+        if (!reader->patterns[i]) {
+            output_reader_destroy(reader);
+            return NULL;
+        }
+    }
+    return reader;
+}
+
+void output_reader_destroy(struct output_reader *reader)
+{
+    for (size_t i = 0; reader && i < reader->test->metrics.count; i++)
+        pattern_destroy(reader->patterns[i]);
+}
+
+static bool has_reported(const struct trial *trial, size_t metric, size_t node)
+{
+    for (size_t i = 0; i < trial->measurements.count; i++) {
+        const struct measurement *measurement = &trial->measurements.items[i];
+        if (measurement->metric == metric && (node == NO_INDEX || measurement->node == node))
+            return true;
+    }
+    return false;
+}
+
+static const char *read_device(struct pool *pool, const json_t *line)
+{
+    const char *device = json_get_text(line, "device");
+
+    return device && *device ? text_excerpt(pool, device, LONGEST_DEVICE) : NULL;
+}
+
+static void read_complaint(struct pool *pool, struct trial *trial, size_t node, const json_t *line)
+{
+    static const struct {
+        const char *key;
+        enum outcome outcome;
+    } complaints[] = {
+        {"wrong", OUTCOME_WRONG},
+        {"cannot_run", OUTCOME_CANNOT_RUN},
+        {"absent", OUTCOME_ABSENT},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(complaints); i++) {
+        const char *message = json_get_text(line, complaints[i].key);
+        bool outranks = complaints[i].outcome == OUTCOME_WRONG && trial->outcome != OUTCOME_WRONG;
+        if (message && (trial->outcome == OUTCOME_CANCELLED || outranks)) {
+            trial->outcome = complaints[i].outcome;
+            trial->message = text_excerpt(pool, message, LONGEST_MESSAGE);
+            trial->reporter = node;
+            trial->device = read_device(pool, line);
+        }
+    }
+}
+
+static void read_measurement(const struct output_reader *reader, struct trial *trial, size_t node,
+                             const json_t *line)
+{
+    size_t metric = test_find_metric(reader->test, json_get_text(line, "metric"));
+    double value = json_get_number(line, "value", NAN);
+    double rank = json_get_number(line, "peer", -1);
+    double size = json_get_number(line, "size_bytes", 0);
+
+    if (metric == NO_INDEX || isnan(value) || trial->measurements.count >= MOST_MEASUREMENTS)
+        return;
+
+    bool has_peer = rank >= 0 && rank < (double)trial->nodes.count;
+    LIST_ADD(reader->pool, &trial->measurements,
+             {
+                 .metric = metric,
+                 .value = value,
+                 .node = node,
+                 .peer = has_peer ? trial->nodes.items[(size_t)rank] : NO_INDEX,
+                 .device = read_device(reader->pool, line),
+                 .size_bytes = size > 0 && size < 0x1p53 ? (size_t)size : 0,
+             });
+}
+
+void output_read_line(struct output_reader *reader, struct trial *trial, size_t node, char *line,
+                      size_t length)
+{
+    length = text_strip_escapes(line, length);
+    while (length > 0 && line[length - 1] == '\r')
+        line[--length] = '\0';
+
+    for (size_t i = 0; i < reader->test->metrics.count; i++) {
+        double value;
+        if (reader->patterns[i] && pattern_read_figure(reader->patterns[i], line, length, &value) &&
+            !has_reported(trial, i, node)) {
+            LIST_ADD(reader->pool, &trial->measurements,
+                     {.metric = i, .value = value, .node = node, .peer = NO_INDEX});
+        }
+    }
+
+    json_t *parsed =
+        line[0] == '{' ? json_loadb(line, length, JSON_DECODE_INT_AS_REAL, NULL) : NULL;
+    if (parsed) {
+        read_complaint(reader->pool, trial, node, parsed);
+        read_measurement(reader, trial, node, parsed);
+        json_decref(parsed);
+    }
+}
+
+const struct metric *output_find_missing(const struct test *test, const struct trial *trial)
+{
+    for (size_t i = 0; i < test->metrics.count; i++) {
+        const struct metric *metric = &test->metrics.items[i];
+        if (!metric->optional && !has_reported(trial, i, NO_INDEX))
+            return metric;
+    }
+    return NULL;
+}

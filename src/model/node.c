@@ -1,0 +1,65 @@
+#include "model/node.h"
+
+#include "base/hostlist.h"
+#include "base/text.h"
+
+const char *const NODE_STATUS_NAMES[] = {
+    [NODE_PASS] = "pass",       [NODE_UNTESTED] = "untested", [NODE_AFFECTED] = "affected",
+    [NODE_SUSPECT] = "suspect", [NODE_FAULTY] = "faulty",     NULL,
+};
+
+const char *const ASPECT_NAMES[] = {
+    [ASPECT_CPU] = "cpu",
+    [ASPECT_MEMORY] = "memory",
+    [ASPECT_DISK] = "disk",
+    [ASPECT_NETWORK] = "network",
+    NULL,
+};
+
+const char *const CAUSE_NAMES[] = {
+    [CAUSE_NONE] = "none",
+    [CAUSE_UNREACHABLE] = "unreachable",
+    [CAUSE_BUSY] = "busy",
+    [CAUSE_DOWN] = "down",
+    [CAUSE_DENIED] = "denied",
+    [CAUSE_CANNOT_START] = "cannot-start",
+    [CAUSE_CANNOT_RUN] = "cannot-run",
+    [CAUSE_NO_PARTNER] = "no-partner",
+    [CAUSE_UNFINISHED] = "unfinished",
+    [CAUSE_ABSENT] = "absent",
+    NULL,
+};
+
+struct strings nodes_names(struct pool *pool, const struct nodes *nodes,
+                           const struct indexes *chosen)
+{
+    struct strings names = {0};
+
+    for (size_t i = 0; i < chosen->count; i++)
+        strings_add(pool, &names, nodes->items[chosen->items[i]].name);
+    return names;
+}
+
+const char *nodes_fold(struct pool *pool, const struct nodes *nodes, const struct indexes *chosen)
+{
+    struct strings names = nodes_names(pool, nodes, chosen);
+
+    return hostlist_fold(pool, &names);
+}
+
+void node_read_hardware(struct pool *pool, struct node *node, const json_t *facts)
+{
+    for (enum aspect aspect = 0; aspect < ASPECT_COUNT; aspect++) {
+        const char *kind = json_get_text(json_object_get(facts, "hardware"), ASPECT_NAMES[aspect]);
+        node->hardware[aspect] = kind ? text_excerpt(pool, kind, 200) : NULL;
+    }
+}
+
+void node_set_unavailable(struct pool *pool, struct node *node, enum cause cause,
+                          const char *reason)
+{
+    if (node->unavailable != CAUSE_NONE)
+        return;
+    node->unavailable = cause;
+    node->unavailable_reason = pool_strdup(pool, reason);
+}

@@ -1,0 +1,71 @@
+#ifndef MUSTER_MODEL_NODE_H
+#define MUSTER_MODEL_NODE_H
+
+#include "base/json.h"
+
+/* From best to worst. A node has the worst status that any test gave it. */
+enum node_status {
+    NODE_PASS,
+    NODE_UNTESTED,
+    NODE_AFFECTED,
+    NODE_SUSPECT,
+    NODE_FAULTY,
+};
+
+/* The respects in which two nodes can be the same hardware. */
+enum aspect {
+    ASPECT_CPU,
+    ASPECT_MEMORY,
+    ASPECT_DISK,
+    ASPECT_NETWORK,
+    ASPECT_COUNT,
+};
+
+/* Why a node went untested. */
+enum cause {
+    CAUSE_NONE,
+    CAUSE_UNREACHABLE,
+    CAUSE_BUSY,
+    CAUSE_DOWN,
+    CAUSE_DENIED,
+    CAUSE_CANNOT_START,
+    CAUSE_CANNOT_RUN,
+    CAUSE_NO_PARTNER,
+    CAUSE_UNFINISHED,
+    CAUSE_ABSENT, /* the only one that leaves a pass standing */
+};
+
+struct node {
+    const char *name;
+    const char *leaf;    /* its leaf switch; NULL if unknown */
+    const char *pod;     /* the switch above that; NULL if unknown */
+    const char *address; /* where other nodes reach it; NULL for its name */
+    const char *facts;   /* the JSON of `muster-node facts`; NULL if it never ran */
+    const char *hardware[ASPECT_COUNT];
+    enum node_status status;
+    /* Set while the node cannot run trials. */
+    enum cause unavailable;
+    const char *unavailable_reason;
+};
+
+struct nodes {
+    struct node *items;
+    size_t count;
+    size_t capacity;
+};
+
+extern const char *const NODE_STATUS_NAMES[];
+extern const char *const ASPECT_NAMES[];
+extern const char *const CAUSE_NAMES[];
+
+struct strings nodes_names(struct pool *pool, const struct nodes *nodes,
+                           const struct indexes *chosen);
+/* The chosen nodes as a host list. */
+const char *nodes_fold(struct pool *pool, const struct nodes *nodes, const struct indexes *chosen);
+/* From the JSON of `muster-node facts`, which may be NULL. */
+void node_read_hardware(struct pool *pool, struct node *node, const json_t *facts);
+/* The first cause stands. */
+void node_set_unavailable(struct pool *pool, struct node *node, enum cause cause,
+                          const char *reason);
+
+#endif

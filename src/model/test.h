@@ -1,0 +1,84 @@
+/* A test is data: what to run, on how many nodes, and how to read and judge its output. */
+#ifndef MUSTER_MODEL_TEST_H
+#define MUSTER_MODEL_TEST_H
+
+#include "model/node.h"
+
+#define DEFAULT_TOLERANCE 0.05
+
+enum comparison {
+    COMPARE_PEERS,
+    COMPARE_SELF, /* the figure already sets the node against itself, so needs no peer */
+    COMPARE_NONE,
+};
+
+struct metric {
+    const char *name;
+    const char *unit;
+    const char *pattern; /* NULL if the test prints measurement lines */
+    bool lower_is_better;
+    bool optional; /* a trial may leave it out */
+    enum comparison comparison;
+    double tolerance;
+    double minimum; /* NaN if not stated */
+    double maximum;
+};
+
+enum launch {
+    LAUNCH_EACH,  /* the command runs on every node of the group */
+    LAUNCH_FIRST, /* on the first, and reaches the others itself */
+};
+
+/* What a measurement's device is. With none, the device is only a label. */
+enum device_kind {
+    DEVICE_NONE,
+    DEVICE_GPU,
+    DEVICE_NIC,
+};
+
+struct test {
+    const char *name;
+    const char *description;
+    const char *origin; /* the file that last defined or changed it */
+    struct strings command;
+    struct strings environment;
+    enum launch launch;
+    size_t group_size;
+    size_t largest_group;
+    size_t sweeps;
+    double seconds; /* the usual value of {seconds} */
+    double timeout; /* on top of {seconds} */
+    bool alike_in[ASPECT_COUNT];
+    enum device_kind devices;
+    LIST(struct metric) metrics;
+};
+
+struct suite {
+    const char *name;
+    const char *description;
+    const char *origin;
+    struct strings tests;
+    const char *tests_at; /* the file and line that list them */
+    double duration;      /* if not 0, the tests are repeated for this long */
+};
+
+extern const char *const COMPARISON_NAMES[];
+extern const char *const LAUNCH_NAMES[];
+extern const char *const DEVICE_KIND_NAMES[];
+
+/* Higher is better, by the default tolerance, with no threshold. */
+struct metric metric_default(const char *name);
+bool metric_has_threshold(const struct metric *metric);
+bool metric_misses_threshold(const struct metric *metric, double value);
+bool metric_is_worse(const struct metric *metric, double value, double than);
+/* "191 Mbit/s". */
+const char *metric_format(struct pool *pool, const struct metric *metric, double value);
+
+size_t test_find_metric(const struct test *test, const char *name);
+/* The node's hardware, in the respects that matter to the test. */
+const char *test_hardware_of(struct pool *pool, const struct test *test, const struct node *node);
+/* The command, with {nodes}, {count} and {seconds} filled in. */
+struct strings test_command(struct pool *pool, const struct test *test, const struct strings *nodes,
+                            double seconds);
+
+#endif

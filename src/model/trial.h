@@ -1,0 +1,73 @@
+/* A trial is one test on one group of nodes. */
+#ifndef MUSTER_MODEL_TRIAL_H
+#define MUSTER_MODEL_TRIAL_H
+
+#include "base/lists.h"
+
+/* A trial on several nodes may listen on this many ports, from MUSTER_PORT up. */
+enum {
+    PORTS_PER_TRIAL = 8
+};
+
+enum purpose {
+    PURPOSE_SCREEN,   /* a fair sample of the fleet, and so a reference for the others */
+    PURPOSE_RETEST,   /* holds a part in doubt */
+    PURPOSE_CROSS,    /* suspects with each other, in case they only share a path */
+    PURPOSE_TOGETHER, /* all the remaining nodes at once */
+    PURPOSE_SEARCH,   /* narrows down a failure of a large group */
+    PURPOSE_CONFIRM,  /* tests what the search found */
+};
+
+enum outcome {
+    OUTCOME_CANCELLED, /* also while it runs, which is what a killed run leaves behind */
+    OUTCOME_PASSED,
+    OUTCOME_FAILED,
+    OUTCOME_TIMED_OUT,
+    OUTCOME_WRONG,
+    OUTCOME_UNREADABLE,
+    OUTCOME_CANNOT_RUN,
+    OUTCOME_ABSENT,
+    OUTCOME_LOST,
+};
+
+struct measurement {
+    size_t metric; /* among the test's */
+    double value;
+    size_t node;        /* NO_INDEX for the group as a whole */
+    size_t peer;        /* the other end of a link, or NO_INDEX */
+    const char *device; /* or NULL */
+    size_t size_bytes;  /* or 0 */
+};
+
+struct trial {
+    size_t number; /* in the run, from 1 */
+    size_t round;  /* in the run, from 1 */
+    size_t wave;   /* trials of one round and wave ran at the same time */
+    enum purpose purpose;
+    struct indexes nodes; /* sorted */
+
+    enum outcome outcome;
+    const char *message; /* why it did not pass */
+    size_t reporter;     /* the node that said so, or NO_INDEX */
+    const char *device;  /* the device that it named, or NULL */
+    size_t busy_node;    /* one that other work was loading meanwhile, or NO_INDEX */
+    const char *busy_with;
+    double started;
+    double seconds;
+    LIST(struct measurement) measurements;
+};
+
+struct trials {
+    struct trial *items;
+    size_t count;
+    size_t capacity;
+};
+
+extern const char *const PURPOSE_NAMES[];
+extern const char *const OUTCOME_NAMES[];
+
+struct trial trial_planned(enum purpose purpose, struct indexes nodes);
+/* Whether it ran far enough to say something about its nodes. */
+bool trial_is_evidence(const struct trial *trial);
+
+#endif
