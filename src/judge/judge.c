@@ -1,0 +1,45 @@
+#include "judge/hearing.h"
+
+static size_t count_rounds(const struct trials *trials)
+{
+    size_t rounds = 0;
+    size_t last = 0;
+
+    for (size_t i = 0; i < trials->count; i++) {
+        const struct trial *trial = &trials->items[i];
+        if (trial->outcome != OUTCOME_CANCELLED && trial->round != last) {
+            last = trial->round;
+            rounds++;
+        }
+    }
+    return rounds;
+}
+
+struct hearing *judge_hear(const struct inquiry *inquiry)
+{
+    struct pool *pool = pool_create();
+    struct hearing *hearing = POOL_NEW(pool, struct hearing);
+
+    hearing->pool = pool;
+    hearing->inquiry = inquiry;
+    hearing->test = inquiry->test;
+    hearing->node_count = inquiry->nodes->count;
+    hearing->rounds = count_rounds(inquiry->trials);
+
+    seats_assign(hearing);
+    compare_trials(hearing);
+    search_replay(hearing);
+    parts_build(hearing);
+    infer_beliefs(hearing);
+    standing_decide(hearing);
+    shared_find(hearing);
+    hidden_cross_examine(hearing);
+    standing_mark_seats(hearing);
+    return hearing;
+}
+
+void judge_dismiss(struct hearing *hearing)
+{
+    if (hearing)
+        pool_destroy(hearing->pool);
+}

@@ -1,0 +1,336 @@
+#include "judge/readings.h"
+
+#include "base/text.h"
+#include "judge/baseline.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+/* A round with this many reference trials is a baseline in its own right. */
+enum {
+    ENOUGH_FOR_A_ROUND = 6
+};
+
+static const double TOLERANCE_IN_DEVIATIONS = 2.5;
+static const double LEAST_NOISE_IN_TOLERANCES = 0.2;
+static const double DRIFT_IN_STANDARD_ERRORS = 3;
+/* A leaf in this share of the references would be compared with itself. */
+static const double DOMINANT_LEAF = 0.9;
+
+/* What two readings must have in common to be compared. */
+struct likeness {
+    size_t metric;
+    size_t size_bytes;
+    size_t group_size;
+    size_t hardware; /* the lowest and highest kinds in the group */
+    size_t other_hardware;
+    size_t load; /* trials on its busiest uplink; 0 within a leaf */
+    size_t between_pods;
+};
+
+struct like_set {
+    struct likeness likeness;
+    struct indexes readings;
+};
+
+struct sorter {
+    struct hearing *hearing;
+    struct readings readings;
+    LIST(struct like_set) sets;
+    struct dictionary set_names;
+    size_t last_set;
+    struct indexes leaves; /* of the trial at hand */
+    size_t *load;          /* by leaf, in the wave at hand */
+};
+
+double readings_score(const struct metric *metric, double value)
+{
+    double score = log(fmax(value, 1e-12));
+
+    return metric->lower_is_better ? -score : score;
+}
+
+/* Counts the trials on each uplink in the wave that starts at `first`. Returns where it ends. */
+static size_t measure_load(struct sorter *sorter, size_t first)
+{
+    const struct trials *trials = sorter->hearing->inquiry->trials;
+    size_t end = first;
+
+    memset(sorter->load, 0, sorter->hearing->leaves.count * sizeof *sorter->load);
+    for (; end < trials->count && trials->items[end].round == trials->items[first].round &&
+           trials->items[end].wave == trials->items[first].wave;
+         end++) {
+        seats_leaves_of(sorter->hearing, &trials->items[end], &sorter->leaves);
+        for (size_t i = 0; sorter->leaves.count > 1 && i < sorter->leaves.count; i++)
+            sorter->load[sorter->leaves.items[i]]++;
+    }
+    return end;
+}
+
+static struct likeness likeness_of(struct sorter *sorter, const struct trial *trial)
+{
+    const struct hearing *hearing = sorter->hearing;
+    struct likeness likeness = {.group_size = trial->nodes.count, .hardware = NO_INDEX};
+
+    for (size_t i = 0; i < trial->nodes.count; i++) {
+        size_t hardware = hearing->seats[trial->nodes.items[i]].hardware;
+        if (hardware < likeness.hardware)
+            likeness.hardware = hardware;
+        if (hardware > likeness.other_hardware)
+            likeness.other_hardware = hardware;
+    }
+
+    seats_leaves_of(hearing, trial, &sorter->leaves);
+    for (size_t i = 0; sorter->leaves.count > 1 && i < sorter->leaves.count; i++) {
+        size_t leaf = sorter->leaves.items[i];
+        if (sorter->load[leaf] > likeness.load)
+            likeness.load = sorter->load[leaf];
+        if (hearing->leaves.items[leaf].pod != hearing->leaves.items[sorter->leaves.items[0]].pod)
+            likeness.between_pods = 1;
+    }
+    return likeness;
+}
+
+static struct like_set *set_for(struct sorter *sorter, const struct likeness *like)
+{
+    char name[160];
+
+    if (sorter->sets.count > 0 &&
+        memcmp(&sorter->sets.items[sorter->last_set].likeness, like, sizeof *like) == 0)
+        return &sorter->sets.items[sorter->last_set];
+
+    snprintf(name, sizeof name, "%zu %zu %zu %zu %zu %zu %zu", like->metric, like->size_bytes,
+             like->group_size, like->hardware, like->other_hardware, like->load,
+             like->between_pods);
+    sorter->last_set = dictionary_add(sorter->hearing->pool, &sorter->set_names, name);
+    if (sorter->last_set == sorter->sets.count)
+        LIST_ADD(sorter->hearing->pool, &sorter->sets, {.likeness = *like});
+    return &sorter->sets.items[sorter->last_set];
+}
+
+static struct reading *find_reading(const struct sorter *sorter, const struct like_set *set,
+                                    const struct trial *trial, const char *device)
+{
+    for (size_t i = set->readings.count; i-- > 0;) {
+        struct reading *reading = &sorter->readings.items[set->readings.items[i]];
+        if (reading->trial != trial)
+            break;
+        if (text_equal(reading->device, device))
+            return reading;
+    }
+    return NULL;
+}
+
+static void sort_trial(struct sorter *sorter, const struct trial *trial)
+{
+    const struct test *test = sorter->hearing->test;
+    struct likeness likeness = likeness_of(sorter, trial);
+
+    for (size_t i = 0; i < trial->measurements.count; i++) {
+        const struct measurement *measurement = &trial->measurements.items[i];
+        const struct metric *metric = &test->metrics.items[measurement->metric];
+        const char *device = test->devices == DEVICE_NONE ? NULL : measurement->device;
+
+        likeness.metric = measurement->metric;
+        likeness.size_bytes = measurement->size_bytes;
+        struct like_set *set = set_for(sorter, &likeness);
+        struct reading *earlier = find_reading(sorter, set, trial, device);
+        if (!earlier) {
+            indexes_add(sorter->hearing->pool, &set->readings, sorter->readings.count);
+            LIST_ADD(sorter->hearing->pool, &sorter->readings,
+                     {.trial = trial,
+                      .measurement = measurement,
+                      .device = device,
+                      .across = likeness.load > 0});
+        } else if (metric_is_worse(metric, measurement->value, earlier->measurement->value)) {
+            earlier->measurement = measurement;
+        }
+    }
+}
+
+/* Retests are left out, since they are chosen for looking bad. */
+static bool is_reference(const struct reading *reading)
+{
+    return reading->trial->purpose == PURPOSE_SCREEN;
+}
+
+/* How many nodes the references cover; 0 if one node or uplink is in nearly all of them. */
+static size_t count_like_nodes(struct sorter *sorter, const struct like_set *set)
+{
+    const struct hearing *hearing = sorter->hearing;
+    struct pool *scratch = pool_create();
+    size_t *by_node = POOL_ARRAY(scratch, size_t, hearing->node_count);
+    size_t *by_leaf = POOL_ARRAY(scratch, size_t, hearing->leaves.count);
+    struct dictionary devices = {0};
+    size_t references = 0;
+    size_t busiest_node = 0;
+    size_t busiest_leaf = 0;
+    size_t nodes = 0;
+
+    for (size_t r = 0; r < set->readings.count; r++) {
+        const struct reading *reading = &sorter->readings.items[set->readings.items[r]];
+        if (!is_reference(reading))
+            continue;
+        references++;
+        if (reading->device)
+            dictionary_add(scratch, &devices, reading->device);
+        for (size_t i = 0; i < reading->trial->nodes.count; i++) {
+            size_t count = ++by_node[reading->trial->nodes.items[i]];
+            nodes += count == 1;
+            busiest_node = count > busiest_node ? count : busiest_node;
+        }
+        seats_leaves_of(hearing, reading->trial, &sorter->leaves);
+        for (size_t i = 0; reading->across && i < sorter->leaves.count; i++) {
+            size_t count = ++by_leaf[sorter->leaves.items[i]];
+            busiest_leaf = count > busiest_leaf ? count : busiest_leaf;
+        }
+    }
+
+    size_t device_count = devices.names.count;
+    pool_destroy(scratch);
+    if (hearing->leaves.count > 2 && (double)busiest_leaf >= DOMINANT_LEAF * (double)references)
+        return 0;
+    if (device_count > 1) /* one node's GPUs are each other's peers */
+        return nodes * device_count;
+    return busiest_node < references ? nodes : 0;
+}
+
+/* The readings of one set and round. */
+struct batch {
+    size_t first;
+    size_t end;
+    struct samples scores; /* of its references */
+    struct baseline baseline;
+};
+
+struct batches {
+    struct batch *items;
+    size_t count;
+    size_t capacity;
+};
+
+static struct batches batch_by_round(const struct sorter *sorter, const struct like_set *set,
+                                     const struct metric *metric, struct samples *all)
+{
+    struct pool *pool = sorter->hearing->pool;
+    struct batches batches = {0};
+    size_t round = 0;
+
+    for (size_t r = 0; r < set->readings.count; r++) {
+        const struct reading *reading = &sorter->readings.items[set->readings.items[r]];
+        if (batches.count == 0 || reading->trial->round != round)
+            LIST_ADD(pool, &batches, {.first = r});
+        round = reading->trial->round;
+
+        struct batch *batch = &batches.items[batches.count - 1];
+        batch->end = r + 1;
+        if (is_reference(reading)) {
+            double score = readings_score(metric, reading->measurement->value);
+            samples_add(pool, &batch->scores, score);
+            samples_add(pool, all, score);
+        }
+    }
+    return batches;
+}
+
+/* Within rounds where they are large enough, so that a drift between rounds is not called noise. */
+static double noise_of(struct batches *batches, const struct baseline *overall, double tolerance)
+{
+    double weighted = 0;
+    double weight = 0;
+
+    for (struct batch *batch = batches->items; batch < batches->items + batches->count; batch++) {
+        if (batch->scores.count < ENOUGH_FOR_A_ROUND)
+            continue;
+        batch->baseline = baseline_find(&batch->scores, tolerance);
+        weighted += batch->baseline.noise * (double)batch->scores.count;
+        weight += (double)batch->scores.count;
+    }
+    return fmax(weight > 0 ? weighted / weight : overall->noise,
+                LEAST_NOISE_IN_TOLERANCES * tolerance);
+}
+
+/* A round that went slower or faster as a whole (a shared file server, say) is its own baseline. */
+static double centre_for(const struct batch *batch, const struct baseline *overall, double noise)
+{
+    if (batch->scores.count < ENOUGH_FOR_A_ROUND)
+        return overall->centre;
+
+    double standard_error = noise / sqrt((double)batch->scores.count);
+    bool drifted =
+        fabs(batch->baseline.centre - overall->centre) > DRIFT_IN_STANDARD_ERRORS * standard_error;
+    return drifted ? batch->baseline.centre : overall->centre;
+}
+
+static void compare_set(struct sorter *sorter, const struct like_set *set)
+{
+    const struct metric *metric = &sorter->hearing->test->metrics.items[set->likeness.metric];
+    size_t like_nodes = metric->comparison == COMPARE_PEERS ? count_like_nodes(sorter, set) : 0;
+    double stated = metric->lower_is_better ? log1p(metric->tolerance) : -log1p(-metric->tolerance);
+    struct samples all = {0};
+
+    if (like_nodes == 0)
+        return;
+
+    struct batches batches = batch_by_round(sorter, set, metric, &all);
+    struct baseline overall = baseline_find(&all, stated);
+    double noise = noise_of(&batches, &overall, stated);
+    for (const struct batch *batch = batches.items; batch < batches.items + batches.count;
+         batch++) {
+        double centre = centre_for(batch, &overall, noise);
+        double reference = exp(metric->lower_is_better ? -centre : centre);
+        for (size_t r = batch->first; r < batch->end; r++) {
+            struct reading *reading = &sorter->readings.items[set->readings.items[r]];
+            reading->compared = true;
+            reading->reference = reference;
+            reading->gap = centre - readings_score(metric, reading->measurement->value);
+            reading->noise = noise;
+            reading->tolerance = fmax(stated, TOLERANCE_IN_DEVIATIONS * noise);
+            reading->like_nodes = like_nodes;
+        }
+    }
+}
+
+static struct like_figures describe_set(const struct sorter *sorter, const struct like_set *set)
+{
+    const struct hearing *hearing = sorter->hearing;
+    const struct likeness *like = &set->likeness;
+    struct like_figures figures = {
+        .metric = like->metric,
+        .size_bytes = like->size_bytes,
+        .hardware = like->hardware == like->other_hardware ? like->hardware : NO_INDEX,
+        .across = like->load > 0,
+        .tolerance = NAN,
+    };
+
+    for (size_t r = 0; r < set->readings.count; r++) {
+        const struct reading *reading = &sorter->readings.items[set->readings.items[r]];
+        if (is_reference(reading))
+            samples_add(hearing->pool, &figures.values, reading->measurement->value);
+        if (reading->compared)
+            figures.tolerance = reading->tolerance;
+    }
+    return figures;
+}
+
+struct readings readings_take(struct hearing *hearing)
+{
+    const struct trials *trials = hearing->inquiry->trials;
+    struct sorter sorter = {
+        .hearing = hearing,
+        .load = POOL_ARRAY(hearing->pool, size_t, hearing->leaves.count),
+    };
+
+    for (size_t t = 0; t < trials->count;) {
+        for (size_t end = measure_load(&sorter, t); t < end; t++) {
+            if (trials->items[t].outcome == OUTCOME_PASSED && is_small(&trials->items[t]))
+                sort_trial(&sorter, &trials->items[t]);
+        }
+    }
+    for (size_t i = 0; i < sorter.sets.count; i++) {
+        compare_set(&sorter, &sorter.sets.items[i]);
+        LIST_ADD(hearing->pool, &hearing->figures, describe_set(&sorter, &sorter.sets.items[i]));
+    }
+    return sorter.readings;
+}
