@@ -1,0 +1,222 @@
+/* Reading one run. */
+#include "store/documents.h"
+#include "store/sql.h"
+
+struct loader {
+    struct store *store;
+    struct run *run;
+    struct document_reader reader;
+    struct indexes stage_of_trial; /* by its number, less 1 */
+    struct indexes place_of_trial;
+};
+
+/* Returns 0 if there is no such run, with the reason in `error`. */
+static int64_t find_run(struct store *store, const char *id, struct error *error)
+{
+    sqlite3_stmt *row =
+        sql_query(store, "SELECT run FROM runs WHERE instr(id, ?) ORDER BY run DESC LIMIT 2", "t",
+                  id ? id : "-");
+    int64_t key = 0;
+    size_t matches = 0;
+
+    while (sql_next_row(store, row)) {
+        if (matches++ == 0)
+            key = sqlite3_column_int64(row, 0);
+    }
+    if (matches == 0 && !id)
+        error_set(error, "there is no run yet in %s", store->path);
+    else if (matches == 0)
+        error_set(error, "there is no run '%.80s' in %s; `muster history` lists them", id,
+                  store->path);
+    else if (matches > 1 && id)
+        error_set(error, "several runs match '%.80s'; `muster history` lists them", id);
+    return matches > 1 && id ? 0 : key;
+}
+
+static void load_header(struct loader *loader)
+{
+    struct run *run = loader->run;
+    sqlite3_stmt *row = sql_query(loader->store,
+                                  "SELECT id, command, suite, settings, started, seconds, state, "
+                                  "verdict FROM runs WHERE run = ?",
+                                  "k", run->key);
+
+    while (sql_next_row(loader->store, row)) {
+        json_t *settings = sql_json(row, 3);
+        run->id = sql_text(run->pool, row, 0);
+        run->command = sql_text(run->pool, row, 1);
+        run->suite = sql_text(run->pool, row, 2);
+        run->settings = document_read_settings(&loader->reader, settings);
+        run->started = sqlite3_column_double(row, 4);
+        run->seconds = sqlite3_column_double(row, 5);
+        run->state =
+            store_true_state(loader->store, run->key,
+                             (enum run_state)sql_choice(loader->store, row, 6, RUN_STATE_NAMES));
+        run->verdict = (enum verdict)sql_choice(loader->store, row, 7, VERDICT_NAMES);
+        json_decref(settings);
+    }
+}
+
+static void load_nodes(struct loader *loader)
+{
+    struct run *run = loader->run;
+    sqlite3_stmt *row = sql_query(loader->store,
+                                  "SELECT name, leaf, pod, status, facts FROM nodes LEFT JOIN "
+                                  "facts USING (run, node) WHERE run = ? ORDER BY node",
+                                  "k", run->key);
+
+    while (sql_next_row(loader->store, row)) {
+        json_t *facts = sql_json(row, 4);
+        struct node node = {
+            .name = sql_text(run->pool, row, 0),
+            .leaf = sql_text(run->pool, row, 1),
+            .pod = sql_text(run->pool, row, 2),
+            .status = (enum node_status)sql_choice(loader->store, row, 3, NODE_STATUS_NAMES),
+            .facts = sql_text(run->pool, row, 4),
+        };
+        node_read_hardware(run->pool, &node, facts);
+        LIST_ADD(run->pool, &run->nodes, node);
+        json_decref(facts);
+    }
+    loader->reader.node_count = run->nodes.count;
+}
+
+static void load_stages(struct loader *loader)
+{
+    struct run *run = loader->run;
+    sqlite3_stmt *row = sql_query(loader->store,
+                                  "SELECT definition, pass, seconds, finished, conclusion FROM "
+                                  "stages WHERE run = ? ORDER BY stage",
+                                  "k", run->key);
+
+    while (sql_next_row(loader->store, row)) {
+        json_t *definition = sql_json(row, 0);
+        json_t *conclusion = sql_json(row, 4);
+        LIST_ADD(run->pool, &run->stages,
+                 {
+                     .test = document_read_test(&loader->reader, definition),
+                     .pass = sql_index(row, 1),
+                     .seconds = sqlite3_column_double(row, 2),
+                     .finished = sqlite3_column_int(row, 3),
+                     .conclusion = document_read_conclusion(&loader->reader, conclusion),
+                 });
+        json_decref(definition);
+        json_decref(conclusion);
+    }
+}
+
+static size_t node_in(struct loader *loader, sqlite3_stmt *row, int column)
+{
+    size_t node = sql_index(row, column);
+
+    loader->reader.damaged |= node != NO_INDEX && node >= loader->run->nodes.count;
+    return node;
+}
+
+static void load_trials(struct loader *loader)
+{
+    struct run *run = loader->run;
+    sqlite3_stmt *row =
+        sql_query(loader->store,
+                  "SELECT stage, trial, round, wave, purpose, nodes, outcome, message, reporter, "
+                  "device, busy_node,"
+                  " busy_with, started, seconds FROM trials WHERE run = ? ORDER BY trial",
+                  "k", run->key);
+
+    while (sql_next_row(loader->store, row)) {
+        size_t stage = sql_index(row, 0);
+        json_t *nodes = sql_json(row, 5);
+        struct trial trial = {
+            .number = sql_index(row, 1),
+            .round = sql_index(row, 2),
+            .wave = sql_index(row, 3),
+            .purpose = (enum purpose)sql_choice(loader->store, row, 4, PURPOSE_NAMES),
+            .nodes = document_read_nodes(&loader->reader, nodes),
+            .outcome = (enum outcome)sql_choice(loader->store, row, 6, OUTCOME_NAMES),
+            .message = sql_text(run->pool, row, 7),
+            .reporter = node_in(loader, row, 8),
+            .device = sql_text(run->pool, row, 9),
+            .busy_node = node_in(loader, row, 10),
+            .busy_with = sql_text(run->pool, row, 11),
+            .started = sqlite3_column_double(row, 12),
+            .seconds = sqlite3_column_double(row, 13),
+        };
+        json_decref(nodes);
+        if (stage >= run->stages.count || trial.number != ++run->trials_planned) {
+            loader->reader.damaged = true;
+            continue;
+        }
+        run->rounds = trial.round;
+        indexes_add(run->pool, &loader->stage_of_trial, stage);
+        indexes_add(run->pool, &loader->place_of_trial, run->stages.items[stage].trials.count);
+        LIST_ADD(run->pool, &run->stages.items[stage].trials, trial);
+    }
+}
+
+static void load_measurements(struct loader *loader)
+{
+    struct run *run = loader->run;
+    sqlite3_stmt *row = sql_query(loader->store,
+                                  "SELECT trial, metric, value, node, peer, device, size_bytes "
+                                  "FROM measurements WHERE run = ?"
+                                  " ORDER BY trial, position",
+                                  "k", run->key);
+
+    while (sql_next_row(loader->store, row)) {
+        size_t index = sql_index(row, 0) - 1;
+        if (index >= loader->stage_of_trial.count) {
+            loader->reader.damaged = true;
+            continue;
+        }
+
+        struct stage *stage = &run->stages.items[loader->stage_of_trial.items[index]];
+        struct measurement measurement = {
+            .metric = test_find_metric(stage->test, (const char *)sqlite3_column_text(row, 1)),
+            .value = sqlite3_column_double(row, 2),
+            .node = node_in(loader, row, 3),
+            .peer = node_in(loader, row, 4),
+            .device = sql_text(run->pool, row, 5),
+            .size_bytes = (size_t)sqlite3_column_int64(row, 6),
+        };
+        loader->reader.damaged |= measurement.metric == NO_INDEX;
+        LIST_ADD(run->pool, &stage->trials.items[loader->place_of_trial.items[index]].measurements,
+                 measurement);
+    }
+}
+
+struct run *store_load_run(struct store *store, struct pool *pool, const char *id,
+                           struct error *error)
+{
+    struct run *run = run_create(pool, "");
+    struct loader loader = {.store = store, .run = run, .reader = {.pool = pool}};
+
+    sql_run(store, "BEGIN", "");
+    run->key = find_run(store, id, error);
+    load_header(&loader);
+    load_nodes(&loader);
+    load_stages(&loader);
+    load_trials(&loader);
+    load_measurements(&loader);
+    if (loader.reader.damaged || (run->key != 0 && run->nodes.count == 0))
+        sql_fail(store, "it is damaged in run %s", run->id);
+    return store_commit(store, error) < 0 || run->key == 0 ? NULL : run;
+}
+
+int store_load_output(struct store *store, const struct run *run, size_t trial,
+                      struct output_pieces *pieces, struct error *error)
+{
+    sqlite3_stmt *row = sql_query(store,
+                                  "SELECT node, is_error, data FROM output WHERE run = ? AND trial "
+                                  "= ? ORDER BY node, is_error, rowid",
+                                  "kz", run->key, trial);
+
+    while (sql_next_row(store, row)) {
+        const void *data = sqlite3_column_blob(row, 2);
+        size_t length = (size_t)sqlite3_column_bytes(row, 2);
+        size_t node = sql_index(row, 0);
+        LIST_ADD(run->pool, pieces,
+                 {node < run->nodes.count ? node : NO_INDEX, sqlite3_column_int(row, 1),
+                  pool_copy(run->pool, data, length, 1), length});
+    }
+    return store_commit(store, error);
+}
