@@ -1,0 +1,99 @@
+/* Where trials run. Each back end is one table of operations; no other code asks which it has. */
+#ifndef MUSTER_CLUSTER_CLUSTER_H
+#define MUSTER_CLUSTER_CLUSTER_H
+
+#include "base/process.h"
+#include "model/run.h"
+#include "model/topology.h"
+
+enum ending_kind {
+    ENDING_EXITED,
+    ENDING_TIMED_OUT,
+    ENDING_NOT_STARTED,
+    ENDING_LOST,
+};
+
+/* How one command ended. The texts last only as long as the call that passes them. */
+struct ending {
+    enum ending_kind kind;
+    int wait_status;
+    const char *problem;   /* why it did not start, or was lost */
+    const char *busy_with; /* other work on the node meanwhile, or NULL */
+};
+
+/* A trial in flight. Each of its commands is a rank. */
+struct flight {
+    struct pool *pool; /* lasts until the flight is released */
+    const struct test *test;
+    const struct trial *trial;
+    double seconds; /* the value of {seconds} */
+    double limit;   /* after which its nodes stop it by themselves */
+    void (*output)(struct flight *flight, size_t rank, enum stream stream, const char *data,
+                   size_t length);
+    void (*ended)(struct flight *flight, size_t rank, const struct ending *ending);
+    void *handle; /* the back end's */
+};
+
+/* What a back end knows of the machines, before it reaches any. */
+struct inventory {
+    struct strings defaults; /* the nodes meant when the user names none */
+    struct strings known;    /* all that it has; empty if it takes any name */
+    struct topology topology;
+};
+
+struct cluster;
+
+/* Optional members may be NULL. Events come only from within `wait`. */
+struct backend {
+    const char *name;
+    /* Optional. Returns what `state` holds in the other calls. */
+    void *(*create)(struct cluster *cluster, struct error *error);
+    /* Optional. */
+    int (*list)(struct cluster *cluster, struct inventory *inventory, struct error *error);
+    /* Optional. Gets hold of the run's nodes. One that cannot be had is marked, which is no error.
+     */
+    int (*reach)(struct cluster *cluster, struct error *error);
+    /* Whether each node of the test's trials has a rank of its own. Otherwise there is one. */
+    bool (*has_rank_per_node)(const struct test *test);
+    void (*launch)(struct cluster *cluster, struct flight *flight);
+    /* Optional. Asks the ranks to stop; each still ends by its event. */
+    void (*cancel)(struct flight *flight);
+    /* Optional. No more events for this flight. */
+    void (*release)(struct flight *flight);
+    /* Handles what happens next, waiting at most this long. Fails if no trial can run any more. */
+    int (*wait)(struct cluster *cluster, double seconds, struct error *error);
+    /* Optional. A command line that runs the test on those nodes again. */
+    const char *(*reproduce)(const struct cluster *cluster, const struct test *test,
+                             const struct strings *nodes);
+    bool reproduces_by_a_run; /* rather than by one trial, and so needs peers among those nodes */
+    /* Optional. Leaves nothing running, in bounded time. */
+    void (*destroy)(struct cluster *cluster);
+};
+
+struct cluster {
+    const struct backend *backend;
+    struct run *run;
+    struct loop *loop;
+    double deadline; /* of the run, by clock_now */
+    /* Says what is being waited for. May be NULL. */
+    void (*announce)(void *context, const char *activity);
+    void *announce_context;
+    void *state;
+};
+
+/* The back end for `--via NAME`. */
+const struct backend *cluster_find_backend(const char *name, struct error *error);
+/* Runs the user's own command on this machine, once for each group. */
+const struct backend *cluster_command_backend(void);
+
+/* The caller fills in all but `state`. */
+int cluster_open(struct cluster *cluster, struct error *error);
+void cluster_close(struct cluster *cluster);
+int cluster_list(struct cluster *cluster, struct inventory *inventory, struct error *error);
+int cluster_reach(struct cluster *cluster, struct error *error);
+
+/* Whether the run was interrupted, or is past its deadline. */
+bool cluster_must_stop(const struct cluster *cluster);
+void cluster_announce(const struct cluster *cluster, const char *format, ...) PRINTF_LIKE(2);
+
+#endif

@@ -1,0 +1,14 @@
+/* Trials as commands in a crew's sessions: operations for a back end's table. */
+#ifndef MUSTER_CLUSTER_REMOTE_RANKS_H
+#define MUSTER_CLUSTER_REMOTE_RANKS_H
+
+#include "cluster/remote/crew.h"
+
+bool ranks_one_per_node(const struct test *test);
+void ranks_launch_on_nodes(struct cluster *cluster, struct flight *flight);
+/* One command on this machine, which reaches the nodes by itself. */
+void ranks_launch_here(struct cluster *cluster, struct flight *flight);
+void ranks_cancel(struct flight *flight);
+void ranks_release(struct flight *flight);
+
+#endif

@@ -1,0 +1,254 @@
+/*
+ * Gets the nodes to ourselves. The idle ones are taken at once, in one job for each partition, and
+ * busy ones as they come free. A job is held by an salloc that ends with its input, so it cannot
+ * outlive `muster`.
+ */
+#include "base/clock.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "cluster/slurm/slurm.h"
+
+#include <math.h>
+#include <string.h>
+
+#define JOB_MARK "muster-job="
+
+static const double POLL_SECONDS = 2;
+/* For the controller to grant idle nodes, and then for their prologs. */
+static const int GRANT_SECONDS = 10;
+static const double PROLOG_SECONDS = 120;
+static const double RELEASE_SECONDS = 3;
+
+static const struct slurm_partition *choose_partition(const struct slurm *slurm,
+                                                      const struct slurm_node *node)
+{
+    const char *wanted = slurm->crew.cluster->run->settings.partition;
+    const struct slurm_partition *chosen = NULL;
+
+    for (size_t i = 0; i < slurm->listing.partitions.count; i++) {
+        const struct slurm_partition *partition = &slurm->listing.partitions.items[i];
+        bool usable = partition->is_up &&
+                      strings_find(&node->partitions, partition->name) != NO_INDEX &&
+                      (!wanted || text_equal(wanted, partition->name));
+        if (usable && (!chosen || partition->is_default))
+            chosen = partition;
+    }
+    return chosen;
+}
+
+static const char *describe_state(struct pool *pool, const struct slurm_node *listed)
+{
+    return pool_printf(pool, "Slurm has it as %s%s%s", text_excerpt(pool, listed->state, 80),
+                       listed->reason ? ": " : "", listed->reason ? listed->reason : "");
+}
+
+/* The partition in which to take the node now. NULL if it is busy, or is marked as not to be had.
+ */
+static const struct slurm_partition *offer_for(struct slurm *slurm, struct node *node)
+{
+    struct run *run = slurm->crew.cluster->run;
+    const struct slurm_node *listed = slurm_find_node(slurm, node->name);
+    const struct slurm_partition *partition = listed ? choose_partition(slurm, listed) : NULL;
+    bool ours = dictionary_find(&slurm->reserved, node->name) != NO_INDEX;
+
+    if (!listed)
+        node_set_unavailable(run->pool, node, CAUSE_DOWN, "Slurm no longer lists it");
+    else if (listed->availability == SLURM_DOWN)
+        node_set_unavailable(run->pool, node, CAUSE_DOWN, describe_state(run->pool, listed));
+    else if (!partition)
+        node_set_unavailable(run->pool, node, CAUSE_DENIED,
+                             run->settings.partition
+                                 ? "it is not in that partition, or the partition is down"
+                                 : "it is in no partition that is up");
+    else if (run->settings.reservation && !ours)
+        node_set_unavailable(run->pool, node, CAUSE_DENIED, "it is not in that reservation");
+    else if (listed->availability == SLURM_RESERVED && !ours)
+        node_set_unavailable(run->pool, node, CAUSE_BUSY,
+                             "it is reserved in Slurm; name the reservation with --reservation");
+    else if (listed->availability != SLURM_BUSY)
+        return partition;
+    return NULL;
+}
+
+static struct strings salloc_command(const struct slurm *slurm,
+                                     const struct slurm_partition *partition,
+                                     const struct indexes *nodes)
+{
+    const struct cluster *cluster = slurm->crew.cluster;
+    const struct run *run = cluster->run;
+    struct pool *pool = run->pool;
+    double minutes =
+        fmin(ceil((cluster->deadline - clock_now()) / 60) + 1, floor(partition->max_seconds / 60));
+    struct strings argv = {0};
+
+    STRINGS_ADD(pool, &argv, "salloc", "--exclusive", "--mem=0", "--no-kill",
+                pool_printf(pool, "--job-name=muster-%s", run->id),
+                pool_printf(pool, "--partition=%s", partition->name),
+                pool_printf(pool, "--nodelist=%s", nodes_fold(pool, &run->nodes, nodes)),
+                pool_printf(pool, "--nodes=%zu", nodes->count),
+                pool_printf(pool, "--time=%.0f", fmax(1, minutes)),
+                pool_printf(pool, "--immediate=%d", GRANT_SECONDS));
+    if (run->settings.account)
+        strings_add(pool, &argv, pool_printf(pool, "--account=%s", run->settings.account));
+    if (run->settings.reservation)
+        strings_add(pool, &argv, pool_printf(pool, "--reservation=%s", run->settings.reservation));
+    STRINGS_ADD(pool, &argv, "/bin/sh", "-c", "echo " JOB_MARK "$SLURM_JOB_ID; exec cat");
+    return argv;
+}
+
+static const char *granted_job(struct pool *pool, const struct capture *holder)
+{
+    const char *mark = strstr(buffer_text(&holder->streams[STREAM_OUT]), JOB_MARK);
+
+    if (!mark || !strchr(mark, '\n'))
+        return NULL;
+    mark += strlen(JOB_MARK);
+    return pool_strndup(pool, mark, strspn(mark, "0123456789"));
+}
+
+/* Returns NULL, or why the nodes were not granted. */
+static const char *request(struct slurm *slurm, const struct slurm_partition *partition,
+                           const struct indexes *nodes)
+{
+    const struct cluster *cluster = slurm->crew.cluster;
+    struct pool *pool = cluster->run->pool;
+    struct capture *holder = POOL_NEW(pool, struct capture);
+    double deadline = clock_now() + GRANT_SECONDS + PROLOG_SECONDS;
+    const char *job = NULL;
+
+    cluster_announce(cluster, "asking Slurm for %zu node%s in %s", nodes->count,
+                     text_plural(nodes->count), partition->name);
+    capture_start(holder, pool, slurm->crew.launcher,
+                  &(struct remote_spec){.argv = salloc_command(slurm, partition, nodes).items,
+                                        .takes_input = true});
+    LIST_ADD(pool, &slurm->holders, holder);
+    while (holder->remote && !job && clock_now() < deadline && !cluster_must_stop(cluster)) {
+        loop_turn(cluster->loop, 0.25);
+        job = granted_job(pool, holder);
+    }
+    if (!job && holder->remote)
+        remote_stop(holder->remote);
+    if (!job)
+        return holder->failure ? holder->failure : "Slurm did not grant the job in time";
+
+    for (size_t i = 0; i < nodes->count; i++)
+        slurm->job_of_node[nodes->items[i]] = job;
+    return NULL;
+}
+
+/* Another job may have taken a node since it was listed. That is worth another try; a refusal is
+ * not. */
+static void take_partition(struct slurm *slurm, const struct slurm_partition *partition,
+                           const struct indexes *nodes, const char **setbacks)
+{
+    struct run *run = slurm->crew.cluster->run;
+    const char *problem = request(slurm, partition, nodes);
+
+    for (size_t i = 0; problem && i < nodes->count; i++) {
+        size_t node = nodes->items[i];
+        if (text_equal(setbacks[node], problem) && !strstr(problem, "busy"))
+            node_set_unavailable(run->pool, &run->nodes.items[node], CAUSE_DENIED, problem);
+        setbacks[node] = problem;
+    }
+}
+
+static bool is_pending(const struct slurm *slurm, size_t node)
+{
+    return !slurm->job_of_node[node] &&
+           slurm->crew.cluster->run->nodes.items[node].unavailable == CAUSE_NONE;
+}
+
+/* Returns the nodes that are still to be waited for. */
+static struct indexes take_idle(struct slurm *slurm, const char **setbacks)
+{
+    struct run *run = slurm->crew.cluster->run;
+    const struct slurm_partition *partitions = slurm->listing.partitions.items;
+    struct indexes *offered =
+        POOL_ARRAY(run->pool, struct indexes, slurm->listing.partitions.count);
+    struct indexes pending = {0};
+
+    for (size_t node = 0; node < run->nodes.count; node++) {
+        const struct slurm_partition *partition =
+            is_pending(slurm, node) ? offer_for(slurm, &run->nodes.items[node]) : NULL;
+        if (partition)
+            indexes_add(run->pool, &offered[partition - partitions], node);
+        else
+            setbacks[node] = NULL;
+    }
+    for (size_t i = 0; i < slurm->listing.partitions.count; i++) {
+        if (offered[i].count > 0)
+            take_partition(slurm, &partitions[i], &offered[i], setbacks);
+    }
+    for (size_t node = 0; node < run->nodes.count; node++) {
+        if (is_pending(slurm, node))
+            indexes_add(run->pool, &pending, node);
+    }
+    return pending;
+}
+
+static void give_up_on(struct slurm *slurm, const struct indexes *pending,
+                       const char *const *setbacks)
+{
+    struct run *run = slurm->crew.cluster->run;
+
+    for (size_t i = 0; i < pending->count; i++) {
+        struct node *node = &run->nodes.items[pending->items[i]];
+        const char *setback = setbacks[pending->items[i]];
+        const struct slurm_node *listed = slurm_find_node(slurm, node->name);
+        if (setback || !listed)
+            node_set_unavailable(run->pool, node,
+                                 setback && strstr(setback, "busy") ? CAUSE_BUSY : CAUSE_DENIED,
+                                 setback);
+        else
+            node_set_unavailable(
+                run->pool, node, CAUSE_BUSY,
+                pool_printf(run->pool, "%s after a wait of %s", describe_state(run->pool, listed),
+                            units_format_duration(run->pool, run->settings.queue_wait)));
+    }
+}
+
+int slurm_allocate(struct slurm *slurm, struct error *error)
+{
+    const struct cluster *cluster = slurm->crew.cluster;
+    struct run *run = cluster->run;
+    const char **setbacks = POOL_ARRAY(run->pool, const char *, run->nodes.count);
+    double deadline = clock_now() + run->settings.queue_wait;
+
+    slurm->job_of_node = POOL_ARRAY(run->pool, const char *, run->nodes.count);
+    for (size_t node = 0; slurm->enclosing_job && node < run->nodes.count; node++)
+        slurm->job_of_node[node] = slurm->enclosing_job;
+
+    for (size_t waited_for = 0;;) {
+        struct indexes pending = take_idle(slurm, setbacks);
+        if (pending.count == 0 || clock_now() >= deadline || cluster_must_stop(cluster)) {
+            give_up_on(slurm, &pending, setbacks);
+            return 0;
+        }
+        if (pending.count != waited_for)
+            cluster_announce(cluster, "waiting up to %s for %s",
+                             units_format_duration(run->pool, deadline - clock_now()),
+                             nodes_fold(run->pool, &run->nodes, &pending));
+        waited_for = pending.count;
+
+        for (double wake = fmin(clock_now() + POLL_SECONDS, deadline);
+             clock_now() < wake && !cluster_must_stop(cluster);)
+            loop_turn(cluster->loop, wake - clock_now());
+        if (slurm_read_nodes(slurm, error) < 0 && !cluster_must_stop(cluster))
+            return -1;
+    }
+}
+
+void slurm_release(struct slurm *slurm)
+{
+    double deadline = clock_now() + RELEASE_SECONDS;
+
+    for (size_t i = 0; i < slurm->holders.count; i++) {
+        if (slurm->holders.items[i]->remote)
+            remote_close_input(slurm->holders.items[i]->remote);
+    }
+    for (size_t i = 0; i < slurm->holders.count; i++) {
+        while (slurm->holders.items[i]->remote && clock_now() < deadline)
+            loop_turn(slurm->crew.cluster->loop, deadline - clock_now());
+        capture_abandon(slurm->holders.items[i]);
+    }
+}

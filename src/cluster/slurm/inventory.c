@@ -1,0 +1,130 @@
+/* What Slurm says it has. */
+#include "base/hostlist.h"
+#include "base/text.h"
+#include "cluster/slurm/slurm.h"
+#include "formats/topology_conf.h"
+
+#include <stdlib.h>
+
+/* Takes the words after "show". The first NULL ends them. */
+static char *show(struct slurm *slurm, const char *what, const char *which, struct error *error)
+{
+    return crew_ask(&slurm->crew,
+                    (const char *[]){"scontrol", "--oneliner", "show", what, which, NULL}, error);
+}
+
+int slurm_read_nodes(struct slurm *slurm, struct error *error)
+{
+    struct pool *pool = slurm->crew.cluster->run->pool;
+    char *text = show(slurm, "node", NULL, error);
+
+    if (!text)
+        return -1;
+    slurm->listing.nodes.count = 0;
+    slurm->listed = (struct dictionary){0};
+    scontrol_read_nodes(pool, text, &slurm->listing);
+    for (size_t i = 0; i < slurm->listing.nodes.count; i++) {
+        if (dictionary_add(pool, &slurm->listed, slurm->listing.nodes.items[i].name) != i)
+            return error_set(error, "scontrol lists the node %s twice",
+                             slurm->listing.nodes.items[i].name);
+    }
+    return 0;
+}
+
+const struct slurm_node *slurm_find_node(const struct slurm *slurm, const char *name)
+{
+    size_t index = dictionary_find(&slurm->listed, name);
+
+    return index == NO_INDEX ? NULL : &slurm->listing.nodes.items[index];
+}
+
+static int read_partitions(struct slurm *slurm, const char *wanted, struct error *error)
+{
+    struct pool *pool = slurm->crew.cluster->run->pool;
+    char *text = show(slurm, "partition", NULL, error);
+    struct strings names = {0};
+
+    if (!text)
+        return -1;
+    slurm->listing.partitions.count = 0;
+    scontrol_read_partitions(pool, text, &slurm->listing);
+    for (size_t i = 0; i < slurm->listing.partitions.count; i++)
+        strings_add(pool, &names, slurm->listing.partitions.items[i].name);
+    if (wanted && strings_find(&names, wanted) == NO_INDEX)
+        return text_unknown(error, "partition", wanted, names.items);
+    return 0;
+}
+
+static int read_reservation(struct slurm *slurm, const char *wanted, struct error *error)
+{
+    struct pool *pool = slurm->crew.cluster->run->pool;
+    char *text = show(slurm, "reservation", NULL, error);
+    struct strings names = {0};
+    struct strings nodes = {0};
+
+    if (!text)
+        return -1;
+    for (const char *line; (line = text_next_line(&text));) {
+        const char *name = scontrol_field(pool, line, "ReservationName");
+        const char *list = scontrol_field(pool, line, "Nodes");
+        if (name)
+            strings_add(pool, &names, name);
+        if (text_equal(name, wanted) && list && hostlist_expand(pool, list, &nodes, error) < 0)
+            return -1;
+    }
+    for (size_t i = 0; i < nodes.count; i++)
+        dictionary_add(pool, &slurm->reserved, nodes.items[i]);
+    return strings_find(&names, wanted) == NO_INDEX
+               ? text_unknown(error, "reservation", wanted, names.items)
+               : 0;
+}
+
+static bool is_offered(const struct slurm *slurm, const struct slurm_node *node)
+{
+    const struct settings *settings = &slurm->crew.cluster->run->settings;
+
+    if (settings->reservation && dictionary_find(&slurm->reserved, node->name) == NO_INDEX)
+        return false;
+    if (settings->partition)
+        return strings_find(&node->partitions, settings->partition) != NO_INDEX;
+    return node->partitions.count > 0;
+}
+
+/* A site with no topology plugin gives an error or nothing, and then has no topology. */
+static void read_topology(struct slurm *slurm, struct topology *topology)
+{
+    struct error unused;
+    char *text = show(slurm, "topology", NULL, &unused);
+
+    if (text &&
+        topology_conf_read(slurm->crew.cluster->run->pool, "scontrol", text, topology, &unused) < 0)
+        *topology = (struct topology){0};
+}
+
+int slurm_list(struct cluster *cluster, struct inventory *inventory, struct error *error)
+{
+    struct slurm *slurm = cluster->state;
+    struct pool *pool = cluster->run->pool;
+    const struct settings *settings = &cluster->run->settings;
+    const char *enclosing_nodes = settings->frontend ? NULL : getenv("SLURM_JOB_NODELIST");
+
+    if (slurm_read_nodes(slurm, error) < 0 ||
+        read_partitions(slurm, settings->partition, error) < 0 ||
+        (settings->reservation && read_reservation(slurm, settings->reservation, error) < 0))
+        return -1;
+    read_topology(slurm, &inventory->topology);
+
+    slurm->enclosing_job = enclosing_nodes ? getenv("SLURM_JOB_ID") : NULL;
+    if (slurm->enclosing_job) {
+        int result = hostlist_expand(pool, enclosing_nodes, &inventory->defaults, error);
+        inventory->known = inventory->defaults;
+        return result;
+    }
+    for (size_t i = 0; i < slurm->listing.nodes.count; i++) {
+        const struct slurm_node *node = &slurm->listing.nodes.items[i];
+        strings_add(pool, &inventory->known, node->name);
+        if (is_offered(slurm, node))
+            strings_add(pool, &inventory->defaults, node->name);
+    }
+    return 0;
+}

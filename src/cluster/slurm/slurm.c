@@ -1,0 +1,78 @@
+/*
+ * Slurm: one job for the whole run, with one step on each node that holds its session. A single
+ * srun for all the nodes would be lighter, but one frozen node would then stall the rest.
+ */
+#include "cluster/slurm/slurm.h"
+
+#include "cluster/backends.h"
+#include "cluster/remote/bootstrap.h"
+#include "cluster/remote/ranks.h"
+
+static void *create(struct cluster *cluster, struct error *error)
+{
+    struct slurm *slurm = POOL_NEW(cluster->run->pool, struct slurm);
+
+    return crew_open(&slurm->crew, cluster, cluster->run->settings.frontend, error) < 0 ? NULL
+                                                                                        : slurm;
+}
+
+static struct strings route(struct crew *crew, size_t node)
+{
+    const struct slurm *slurm = crew->cluster->state;
+    struct run *run = crew->cluster->run;
+    struct strings argv = {0};
+
+    STRINGS_ADD(run->pool, &argv, "srun",
+                pool_printf(run->pool, "--jobid=%s", slurm->job_of_node[node]),
+                pool_printf(run->pool, "--nodelist=%s", run->nodes.items[node].name), "--nodes=1",
+                "--ntasks=1", "--whole", "--overlap", "--cpu-bind=none", "--mpi=none",
+                "--job-name=muster-node", "--quiet");
+    strings_add_all(run->pool, &argv, BOOTSTRAP_COMMAND);
+    return argv;
+}
+
+static int reach(struct cluster *cluster, struct error *error)
+{
+    struct slurm *slurm = cluster->state;
+    struct run *run = cluster->run;
+    struct inventory unused = {0};
+
+    if (slurm->listed.names.count == 0 && slurm_list(cluster, &unused, error) < 0)
+        return -1;
+    if (slurm_allocate(slurm, error) < 0)
+        return -1;
+
+    /* srun passes on the login node's SSH_CONNECTION, so the facts' address would be wrong. */
+    for (size_t i = 0; i < run->nodes.count; i++) {
+        const struct slurm_node *listed = slurm_find_node(slurm, run->nodes.items[i].name);
+        run->nodes.items[i].address =
+            listed && listed->address ? listed->address : run->nodes.items[i].name;
+    }
+    cluster_announce(cluster, "starting on the nodes");
+    crew_gather(&slurm->crew, route);
+    return 0;
+}
+
+static void destroy(struct cluster *cluster)
+{
+    struct slurm *slurm = cluster->state;
+
+    crew_dismiss_members(&slurm->crew);
+    slurm_release(slurm);
+    crew_close(&slurm->crew);
+}
+
+const struct backend SLURM_BACKEND = {
+    .name = "slurm",
+    .create = create,
+    .list = slurm_list,
+    .reach = reach,
+    .has_rank_per_node = ranks_one_per_node,
+    .launch = ranks_launch_on_nodes,
+    .cancel = ranks_cancel,
+    .release = ranks_release,
+    .wait = crew_wait,
+    .reproduce = crew_reproduce,
+    .reproduces_by_a_run = true,
+    .destroy = destroy,
+};
