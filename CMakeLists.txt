@@ -1,0 +1,78 @@
+cmake_minimum_required(VERSION 3.20)
+project(muster VERSION 0.1.0 LANGUAGES C)
+
+option(MUSTER_WERROR "Treat warnings as errors" OFF)
+option(MUSTER_SANITIZE "Build with ASan and UBSan" OFF)
+option(MUSTER_UNIT_TESTS "Build the unit tests (needs cmocka)" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
+
+add_compile_definitions(_GNU_SOURCE MUSTER_VERSION="${PROJECT_VERSION}")
+add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wno-format-nonliteral
+                    -Wstrict-prototypes -Wmissing-prototypes -Wvla -fstack-protector-strong
+                    -Wno-missing-field-initializers -ffunction-sections)
+add_link_options(LINKER:--gc-sections LINKER:--as-needed LINKER:-z,relro,-z,now)
+if(MUSTER_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(MUSTER_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+include_directories(src)
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(EVENT REQUIRED IMPORTED_TARGET libevent_core)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(CONTROLLER REQUIRED IMPORTED_TARGET yaml-0.1 libpcre2-8 sqlite3 libcrypto)
+
+# What both programs share.
+file(GLOB BASE_SOURCES CONFIGURE_DEPENDS src/base/*.c)
+add_library(base STATIC ${BASE_SOURCES} src/formats/wire.c)
+target_include_directories(base PUBLIC ${EVENT_INCLUDE_DIRS} ${JANSSON_INCLUDE_DIRS})
+target_link_libraries(base PUBLIC m)
+
+# muster-node is copied to nodes, so it takes its libraries from archives where there are any.
+file(GLOB_RECURSE NODE_SOURCES CONFIGURE_DEPENDS src/node/*.c)
+list(FILTER NODE_SOURCES EXCLUDE REGEX "/(main|glibc_compat)\\.c$")
+add_library(node STATIC ${NODE_SOURCES})
+target_link_libraries(node PUBLIC base Threads::Threads)
+set_source_files_properties(src/node/bench/kernels.c PROPERTIES COMPILE_OPTIONS -O2)
+
+find_library(NODE_EVENT NAMES libevent_core.a event_core HINTS ${EVENT_LIBRARY_DIRS} REQUIRED)
+find_library(NODE_JANSSON NAMES libjansson.a jansson HINTS ${JANSSON_LIBRARY_DIRS} REQUIRED)
+add_executable(muster-node src/node/main.c src/node/glibc_compat.c)
+target_link_libraries(muster-node node base ${NODE_EVENT} ${NODE_JANSSON})
+if(NOT CMAKE_BUILD_TYPE STREQUAL Debug AND NOT MUSTER_SANITIZE)
+  target_link_options(muster-node PRIVATE LINKER:--strip-debug)
+endif()
+
+file(GLOB_RECURSE CATALOG_FILES CONFIGURE_DEPENDS catalog/*.yaml)
+add_custom_command(
+  OUTPUT builtin_catalog.c
+  COMMAND ${CMAKE_COMMAND} -DSOURCE=${CMAKE_SOURCE_DIR} -DOUTPUT=builtin_catalog.c
+          -P ${CMAKE_SOURCE_DIR}/cmake/embed_catalog.cmake
+  DEPENDS ${CATALOG_FILES} cmake/embed_catalog.cmake)
+
+file(GLOB_RECURSE CONTROLLER_SOURCES CONFIGURE_DEPENDS
+     src/model/*.c src/formats/*.c src/judge/*.c src/store/*.c src/cluster/*.c src/catalog/*.c
+     src/report/*.c src/campaign/*.c)
+list(FILTER CONTROLLER_SOURCES EXCLUDE REGEX "/formats/wire\\.c$")
+add_library(controller STATIC ${CONTROLLER_SOURCES} builtin_catalog.c)
+target_link_libraries(controller PUBLIC base PkgConfig::CONTROLLER PkgConfig::EVENT PkgConfig::JANSSON)
+
+file(GLOB CLI_SOURCES CONFIGURE_DEPENDS src/cli/*.c)
+add_executable(muster ${CLI_SOURCES})
+target_link_libraries(muster controller)
+
+install(TARGETS muster muster-node)
+
+if(MUSTER_UNIT_TESTS)
+  add_subdirectory(tests/unit)
+endif()

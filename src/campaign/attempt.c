@@ -1,0 +1,284 @@
+#include "campaign/attempt.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "base/units.h"
+
+#include <string.h>
+#include <sys/wait.h>
+
+/* All output is read for figures. Of each stream, the start and the end are stored. */
+#define KEPT_HEAD MIB
+#define KEPT_TAIL (64 * KIB)
+#define LONGEST_LINE (64 * KIB)
+
+enum {
+    /* What shells exit with for a command that is missing or cannot be run. */
+    EXIT_CANNOT_EXECUTE = 126,
+    EXIT_NOT_FOUND = 127,
+};
+
+struct stream_record {
+    struct line_splitter lines;
+    struct buffer unstored;
+    struct buffer tail;
+    size_t total;
+};
+
+struct rank_record {
+    struct attempt *attempt;
+    size_t node; /* NO_INDEX if it stands for the whole group */
+    struct stream_record streams[STREAM_COUNT];
+    struct ending ending;
+    bool ended;
+    bool by_itself; /* it ended before it was told to */
+    double ended_at;
+};
+
+static void take_line(void *context, char *line, size_t length)
+{
+    const struct rank_record *rank = context;
+
+    output_read_line(rank->attempt->reader, rank->attempt->trial, rank->node, line, length);
+}
+
+static void on_output(struct flight *flight, size_t rank, enum stream stream, const char *data,
+                      size_t length)
+{
+    struct stream_record *record = &((struct attempt *)flight)->ranks[rank].streams[stream];
+
+    lines_feed(&record->lines, data, length);
+    if (record->total < KEPT_HEAD) {
+        size_t room = KEPT_HEAD - record->total;
+        buffer_add_bytes(&record->unstored, data, length < room ? length : room);
+    }
+    record->total += length;
+    buffer_add_bytes(&record->tail, data, length);
+    if (record->tail.length > 2 * KEPT_TAIL)
+        buffer_keep_tail(&record->tail, KEPT_TAIL);
+}
+
+static void on_ended(struct flight *flight, size_t number, const struct ending *ending)
+{
+    struct attempt *attempt = (struct attempt *)flight;
+    struct rank_record *rank = &attempt->ranks[number];
+
+    rank->ending = *ending;
+    rank->ending.problem = pool_strdup(flight->pool, ending->problem);
+    rank->ending.busy_with = pool_strdup(flight->pool, ending->busy_with);
+    rank->ended = true;
+    rank->by_itself = attempt->stop == STOP_NONE;
+    rank->ended_at = clock_now();
+    attempt->ranks_running--;
+    if (attempt->failed_at == 0 && (ending->kind != ENDING_EXITED || ending->wait_status != 0))
+        attempt->failed_at = rank->ended_at;
+}
+
+void attempt_prepare(struct attempt *attempt, const struct cluster *cluster,
+                     const struct stage *stage, struct trial *trial, struct output_reader *reader)
+{
+    struct pool *pool = pool_create();
+    bool per_node = cluster->backend->has_rank_per_node(stage->test);
+    size_t count = per_node ? trial->nodes.count : 1;
+
+    *attempt = (struct attempt){
+        .flight = {pool, stage->test, trial, stage->seconds, stage->seconds + stage->test->timeout,
+                   on_output, on_ended},
+        .run = cluster->run,
+        .trial = trial,
+        .reader = reader,
+        .ranks = POOL_ARRAY(pool, struct rank_record, count),
+        .rank_count = count,
+        .ranks_running = count,
+        .has_rank_per_node = per_node,
+    };
+    trial->started = clock_wall();
+    for (size_t i = 0; i < count; i++) {
+        struct rank_record *rank = &attempt->ranks[i];
+        rank->attempt = attempt;
+        rank->node = per_node ? trial->nodes.items[i] : NO_INDEX;
+        for (enum stream stream = 0; stream < STREAM_COUNT; stream++) {
+            rank->streams[stream] =
+                (struct stream_record){.lines = {{.pool = pool}, LONGEST_LINE, take_line, rank},
+                                       .unstored = {.pool = pool},
+                                       .tail = {.pool = pool}};
+        }
+    }
+}
+
+/* The last line that says something: mpirun ends with a rule, and srun with the exit code. */
+static const char *last_words(struct pool *pool, const struct rank_record *rank)
+{
+    enum stream stream = rank->streams[STREAM_ERR].total > 0 ? STREAM_ERR : STREAM_OUT;
+    const struct buffer *tail = &rank->streams[stream].tail;
+    struct strings lines =
+        strings_split(pool, text_printable(pool, buffer_text(tail), tail->length), "\n");
+
+    for (size_t i = lines.count; i-- > 0;) {
+        const char *line = lines.items[i];
+        bool only_rule = line[strspn(line, " \t-=*")] == '\0';
+        if (!only_rule && !strstr(line, "Exited with exit code"))
+            return text_last_line(pool, line);
+    }
+    return "";
+}
+
+static const char *describe_exit(struct pool *pool, const struct rank_record *rank)
+{
+    int status = rank->ending.wait_status;
+    const char *words = last_words(pool, rank);
+    const char *how = WIFSIGNALED(status)
+                          ? pool_printf(pool, "killed by signal %d (%s)", WTERMSIG(status),
+                                        strsignal(WTERMSIG(status)))
+                          : pool_printf(pool, "exit %d", WEXITSTATUS(status));
+
+    return *words ? pool_printf(pool, "%s (%s)", words, how) : how;
+}
+
+static void conclude(struct attempt *attempt, enum outcome outcome, const struct rank_record *rank,
+                     const char *message)
+{
+    attempt->trial->outcome = outcome;
+    attempt->trial->reporter = rank ? rank->node : NO_INDEX;
+    attempt->trial->message = pool_strdup(attempt->run->pool, message);
+}
+
+static bool could_not_start(const struct attempt *attempt, const struct rank_record *rank)
+{
+    int code = WIFEXITED(rank->ending.wait_status) ? WEXITSTATUS(rank->ending.wait_status) : 0;
+
+    /* From a launcher, these codes could be of any one node, and so are a failure to track down. */
+    return rank->ending.kind == ENDING_NOT_STARTED ||
+           (attempt->has_rank_per_node && (code == EXIT_CANNOT_EXECUTE || code == EXIT_NOT_FOUND));
+}
+
+/* A trial that lost a node, or never started, says nothing about the hardware. */
+static bool conclude_if_void(struct attempt *attempt)
+{
+    for (const struct rank_record *rank = attempt->ranks;
+         rank < attempt->ranks + attempt->rank_count; rank++) {
+        if (rank->ending.kind == ENDING_LOST) {
+            conclude(attempt, OUTCOME_LOST, rank, rank->ending.problem);
+            return true;
+        }
+        if (rank->ended && could_not_start(attempt, rank)) {
+            conclude(attempt, OUTCOME_CANNOT_RUN, rank,
+                     rank->ending.problem ? rank->ending.problem
+                                          : describe_exit(attempt->flight.pool, rank));
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool conclude_if_failed(struct attempt *attempt)
+{
+    struct pool *pool = attempt->flight.pool;
+    const struct rank_record *first = NULL;
+    const struct rank_record *late = NULL;
+
+    for (const struct rank_record *rank = attempt->ranks;
+         rank < attempt->ranks + attempt->rank_count; rank++) {
+        if (!rank->by_itself || rank->ending.kind == ENDING_TIMED_OUT)
+            late = rank;
+        else if (rank->ending.wait_status != 0 && (!first || rank->ended_at < first->ended_at))
+            first = rank;
+    }
+
+    if (first && attempt->rank_count > 1) {
+        conclude(attempt, OUTCOME_FAILED, first,
+                 pool_printf(pool, "%s: %s", attempt->run->nodes.items[first->node].name,
+                             describe_exit(pool, first)));
+    } else if (first) {
+        conclude(attempt, OUTCOME_FAILED, first, describe_exit(pool, first));
+    } else if (late && attempt->stop == STOP_OVERDUE) {
+        conclude(attempt, OUTCOME_TIMED_OUT, NULL, "cut off, having run far longer than its peers");
+    } else if (late) {
+        conclude(attempt, OUTCOME_TIMED_OUT, NULL,
+                 pool_printf(pool, "timed out after %s",
+                             units_format_duration(pool, attempt->flight.limit)));
+    }
+    return first || late;
+}
+
+static void conclude_by_figures(struct attempt *attempt)
+{
+    const struct metric *missing = output_find_missing(attempt->flight.test, attempt->trial);
+
+    if (!missing) {
+        conclude(attempt, OUTCOME_PASSED, NULL, NULL);
+        return;
+    }
+
+    struct pool *pool = attempt->flight.pool;
+    conclude(attempt, OUTCOME_UNREADABLE, NULL,
+             missing->pattern
+                 ? pool_printf(
+                       pool, "it exited with 0, but no line of its output gives a number for '%s'",
+                       missing->pattern)
+                 : pool_printf(pool, "it exited with 0, but reported no '%s'", missing->name));
+}
+
+static void close_streams(struct attempt *attempt, struct rank_record *rank)
+{
+    for (enum stream stream = 0; stream < STREAM_COUNT; stream++) {
+        struct stream_record *record = &rank->streams[stream];
+        size_t beyond = record->total > KEPT_HEAD ? record->total - KEPT_HEAD : 0;
+
+        lines_finish(&record->lines);
+        if (beyond == 0)
+            continue;
+        buffer_keep_tail(&record->tail, beyond < KEPT_TAIL ? beyond : KEPT_TAIL);
+        if (beyond > record->tail.length)
+            buffer_printf(&record->unstored, "\n[%zu bytes were not kept]\n",
+                          beyond - record->tail.length);
+        buffer_add_bytes(&record->unstored, record->tail.data, record->tail.length);
+    }
+    if (rank->ending.busy_with) {
+        attempt->trial->busy_node = rank->node;
+        attempt->trial->busy_with = text_excerpt(attempt->run->pool, rank->ending.busy_with, 200);
+    }
+}
+
+void attempt_finish(struct attempt *attempt)
+{
+    struct trial *trial = attempt->trial;
+
+    attempt->finished = true;
+    trial->seconds = clock_now() - attempt->started;
+    for (size_t i = 0; i < attempt->rank_count; i++)
+        close_streams(attempt, &attempt->ranks[i]);
+
+    /* What the test said of itself stands: a wrong answer, or that it cannot run. */
+    if (trial->outcome != OUTCOME_CANCELLED || attempt->stop == STOP_RUN)
+        return;
+    if (!conclude_if_void(attempt) && !conclude_if_failed(attempt))
+        conclude_by_figures(attempt);
+}
+
+bool attempt_has_output(const struct attempt *attempt)
+{
+    for (const struct rank_record *rank = attempt->ranks;
+         rank < attempt->ranks + attempt->rank_count; rank++) {
+        if (rank->streams[STREAM_OUT].unstored.length > 0 ||
+            rank->streams[STREAM_ERR].unstored.length > 0)
+            return true;
+    }
+    return false;
+}
+
+void attempt_store_output(struct attempt *attempt, struct store *store)
+{
+    for (struct rank_record *rank = attempt->ranks; rank < attempt->ranks + attempt->rank_count;
+         rank++) {
+        for (enum stream stream = 0; stream < STREAM_COUNT; stream++) {
+            struct buffer *unstored = &rank->streams[stream].unstored;
+            if (unstored->length == 0)
+                continue;
+            store_put_output(store, attempt->run, attempt->trial,
+                             &(struct output_piece){rank->node, stream == STREAM_ERR,
+                                                    unstored->data, unstored->length});
+            buffer_keep_tail(unstored, 0);
+        }
+    }
+}

@@ -1,0 +1,152 @@
+#include "campaign/order.h"
+
+#include "base/clock.h"
+#include "base/random.h"
+#include "base/text.h"
+
+#include <math.h>
+
+enum {
+    DEFAULT_FAN_OUT = 64,
+    DEFAULT_CONNECT_SECONDS = 20,
+};
+
+struct errand {
+    struct pool *pool;
+    struct order *order;
+    struct store *store;
+    struct loop *loop;
+    struct run *run;
+    struct cluster cluster;
+};
+
+static int settle_settings(struct order *order, struct error *error)
+{
+    struct settings *settings = &order->settings;
+    bool names_nodes = targets_name_nodes(&order->targets);
+
+    if (!settings->via)
+        settings->via = names_nodes ? "ssh" : "local";
+    if (!cluster_find_backend(settings->via, error))
+        return -1;
+
+    bool scheduled = !text_equal(settings->via, "ssh") && !text_equal(settings->via, "local");
+    if (!scheduled && (settings->partition || settings->account || settings->reservation))
+        return error_set(error, "--partition, --account and --reservation need --via slurm");
+    if (text_equal(settings->via, "local") && settings->frontend)
+        return error_set(error, "--frontend needs --via slurm, or nodes to reach from it with -w");
+    if (settings->frontend && settings->frontend[0] == '-')
+        return error_set(error, "--frontend: expected USER@HOST");
+
+    if (settings->fan_out == 0)
+        settings->fan_out = DEFAULT_FAN_OUT;
+    if (settings->connect_timeout == 0)
+        settings->connect_timeout = DEFAULT_CONNECT_SECONDS;
+    if (settings->seed == 0)
+        settings->seed = random_secret() >> 16;
+    return 0;
+}
+
+static int open_cluster(struct errand *errand, const struct backend *backend, double deadline,
+                        struct error *error)
+{
+    if (!backend)
+        return -1;
+    if (errand->cluster.backend == backend)
+        return 0;
+    cluster_close(&errand->cluster);
+    errand->cluster = (struct cluster){
+        .backend = backend,
+        .run = errand->run,
+        .loop = errand->loop,
+        .deadline = deadline,
+        .announce = errand->order->announce,
+        .announce_context = errand->order->context,
+    };
+    return cluster_open(&errand->cluster, error);
+}
+
+static int prepare_new(struct errand *errand, double started, struct error *error)
+{
+    struct order *order = errand->order;
+    struct run *run = errand->run = run_create(errand->pool, order->command);
+    const struct backend *via = cluster_find_backend(order->settings.via, error);
+    double deadline = order->settings.timeout > 0 ? started + order->settings.timeout : INFINITY;
+    struct inventory inventory = {0};
+
+    run->settings = order->settings;
+    run->suite = order->suite;
+    run->started = clock_wall();
+    if (via->list && (open_cluster(errand, via, deadline, error) < 0 ||
+                      cluster_list(&errand->cluster, &inventory, error) < 0))
+        return -1;
+    if (targets_select(&order->targets, &inventory, run, error) < 0)
+        return -1;
+    if (order->launcher)
+        run->settings.via = order->launcher->name;
+    stages_lay_out(run, &order->tests, order->duration);
+    return open_cluster(errand, order->launcher ? order->launcher : via, deadline, error) < 0
+               ? -1
+               : store_add_run(errand->store, run, error);
+}
+
+/* Loaded again once held, since its last holder may have written until then. */
+static int prepare_resumed(struct errand *errand, struct error *error)
+{
+    const struct order *order = errand->order;
+    struct run *run = store_load_run(errand->store, errand->pool, order->resume, error);
+
+    if (!run || store_hold_run(errand->store, run, error) < 0)
+        return -1;
+    run = errand->run = store_load_run(errand->store, errand->pool, run->id, error);
+    if (!run)
+        return -1;
+    if (!text_equal(run->command, order->command))
+        return error_set(error, "go on with that run by `muster %s --resume %s`", run->command,
+                         run->id);
+
+    /* A short deadline that stopped it once is not carried over. */
+    if (order->settings.timeout > 0)
+        run->settings.timeout = order->settings.timeout;
+    else if (run->state == RUN_TIMED_OUT)
+        run->settings.timeout = fmax(run->settings.timeout, stages_usual_timeout(run));
+    return open_cluster(
+        errand, order->launcher ? order->launcher : cluster_find_backend(run->settings.via, error),
+        INFINITY, error);
+}
+
+static int conduct(struct errand *errand, struct error *error)
+{
+    struct order *order = errand->order;
+    double started = clock_now();
+
+    if (!order->resume && (settle_settings(order, error) < 0 ||
+                           targets_read(errand->pool, &order->targets, error) < 0))
+        return -1;
+    errand->store = store_open(order->state, true, error);
+    errand->loop = errand->store ? loop_create(error) : NULL;
+    if (!errand->loop ||
+        (order->resume ? prepare_resumed(errand, error) : prepare_new(errand, started, error)) < 0)
+        return -1;
+
+    struct campaign campaign = {errand->run, &errand->cluster, errand->store, order->events,
+                                order->context};
+    errand->cluster.deadline = started + errand->run->settings.timeout;
+    cluster_announce(&errand->cluster, "run %s", errand->run->id);
+    return campaign_conduct(&campaign, error);
+}
+
+struct run *order_carry_out(struct pool *pool, struct order *order, struct error *error)
+{
+    struct errand errand = {.pool = pool, .order = order};
+    int result = conduct(&errand, error);
+
+    order->interrupted = errand.loop && loop_interrupted(errand.loop);
+    cluster_close(&errand.cluster);
+    loop_destroy(errand.loop);
+
+    struct run *run =
+        result == 0 ? store_load_run(errand.store, pool, errand.run->id, error) : NULL;
+    store_close(errand.store);
+    return run;
+}

@@ -1,0 +1,14 @@
+#ifndef MUSTER_CLI_COMMANDS_H
+#define MUSTER_CLI_COMMANDS_H
+
+#include "base/program.h"
+
+enum exit_status command_certify(struct invocation *invocation);
+enum exit_status command_diagnose(struct invocation *invocation);
+enum exit_status command_simulate(struct invocation *invocation);
+enum exit_status command_report(struct invocation *invocation);
+enum exit_status command_history(struct invocation *invocation);
+enum exit_status command_catalog(struct invocation *invocation);
+enum exit_status command_parse(struct invocation *invocation);
+
+#endif

@@ -1,0 +1,25 @@
+#include "cli/commands.h"
+
+int main(int argc, char **argv)
+{
+    static const struct command commands[] = {
+        {"certify", "Run tests, diagnose what fails, and give a verdict", command_certify},
+        {"diagnose", "Find the parts that make your own command fail or run slowly",
+         command_diagnose},
+        {"simulate", "Rehearse a diagnosis on a model with planted faults", command_simulate},
+        {"report", "Show a run again, as text, JSON or JUnit", command_report},
+        {"history", "List past runs", command_history},
+        {"catalog", "List or show the tests and suites", command_catalog},
+        {"parse", "Summarise a file, such as a topology", command_parse},
+        {0},
+    };
+    static const struct program program = {
+        .name = "muster",
+        .summary = "Tells whether a cluster is fit for work and, if not, which part is at fault.",
+        .example = "muster certify -w 'n[001-128]'",
+        .commands = commands,
+    };
+
+    (void)argc;
+    return program_main(&program, argv);
+}

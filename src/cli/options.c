@@ -1,0 +1,74 @@
+#include "cli/options.h"
+
+#include "base/text.h"
+#include "report/report.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+const struct option_row *target_option_rows(struct pool *pool, struct targets *targets)
+{
+    const struct option_row rows[] = {
+        {"--nodes", 'w', "HOSTLIST", "The nodes, such as 'n[01-64]', or ^FILE",
+         .texts = &targets->nodes},
+        {"--hostfile", 0, "FILE", "The nodes, from a file", .texts = &targets->host_files},
+        {"--exclude", 'x', "HOSTLIST", "Nodes to leave out", .texts = &targets->excluded},
+        {"--topology", 0, "FILE", "A Slurm topology.conf, so that uplinks can be named",
+         .text = &targets->topology_file},
+        {0},
+    };
+
+    return pool_copy(pool, rows, COUNT_OF(rows), sizeof *rows);
+}
+
+const struct option_row *output_option_rows(struct pool *pool, struct output_options *output)
+{
+    const struct option_row rows[] = {
+        {"--state", 0, "DIR", "Where the store is (default: ~/.local/state/muster)",
+         .text = &output->state},
+        {"--format", 0, "FORMAT", "text, json or junit", .text = &output->format},
+        {"--json", 0, NULL, "The same as --format json", .flag = &output->json},
+        {"--verbose", 'v', NULL, "Shorten nothing in the text report", .flag = &output->verbose},
+        {0},
+    };
+
+    return pool_copy(pool, rows, COUNT_OF(rows), sizeof *rows);
+}
+
+int output_check(struct output_options *output, struct error *error)
+{
+    static const char *const formats[] = {"text", "json", "junit", NULL};
+
+    if (!output->format)
+        output->format = output->json ? "json" : "text";
+    if (text_lookup(formats, output->format) < 0)
+        return text_unknown(error, "format", output->format, formats);
+    if (output->json && !text_equal(output->format, "json"))
+        return error_set(error, "--json and --format %s contradict each other", output->format);
+    return 0;
+}
+
+bool output_is_terminal(FILE *stream)
+{
+    return isatty(fileno(stream)) && !text_equal(getenv("TERM"), "dumb");
+}
+
+enum exit_status output_print_run(const struct output_options *output, const struct run *run)
+{
+    static const enum exit_status statuses[] = {[VERDICT_PASS] = EXIT_PASS,
+                                                [VERDICT_FAIL] = EXIT_FAIL,
+                                                [VERDICT_INCOMPLETE] = EXIT_INCOMPLETE};
+    const char *no_colour = getenv("NO_COLOR");
+    struct text_style style = {
+        .colour = output_is_terminal(stdout) && !(no_colour && *no_colour),
+        .verbose = output->verbose,
+    };
+
+    if (text_equal(output->format, "json"))
+        fputs(json_to_document(run->pool, report_json(run)), stdout);
+    else if (text_equal(output->format, "junit"))
+        fputs(report_junit(run), stdout);
+    else
+        fputs(report_text(run, &style), stdout);
+    return statuses[run->verdict];
+}

@@ -1,0 +1,26 @@
+/* Options that several commands share, and the printing that they govern. */
+#ifndef MUSTER_CLI_OPTIONS_H
+#define MUSTER_CLI_OPTIONS_H
+
+#include "base/program.h"
+#include "campaign/targets.h"
+
+#include <stdio.h>
+
+struct output_options {
+    const char *state;
+    const char *format;
+    bool json;
+    bool verbose;
+};
+
+const struct option_row *target_option_rows(struct pool *pool, struct targets *targets);
+const struct option_row *output_option_rows(struct pool *pool, struct output_options *output);
+
+/* Settles the format, so that a slip shows before a run and not after it. */
+int output_check(struct output_options *output, struct error *error);
+/* Prints the report, and returns the exit status of its verdict. */
+enum exit_status output_print_run(const struct output_options *output, const struct run *run);
+bool output_is_terminal(FILE *stream);
+
+#endif
