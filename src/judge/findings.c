@@ -102,7 +102,7 @@ static void report_part(struct writer *writer, const struct part *part)
     if (record.against.count == 0)
         return;
 
-    bool steady = part->state == STATE_SLOW || part->state == STATE_DEAD ||
+    bool steady = is_steadily_slow(part->state) || part->state == STATE_DEAD ||
                   record.against.count == record.trials;
     struct finding finding = {
         .part = kind_of(hearing, part),

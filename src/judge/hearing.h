@@ -34,6 +34,7 @@ enum state {
     STATE_SOUND,
     STATE_MARGINAL,
     STATE_SLOW,
+    STATE_VERY_SLOW,
     STATE_DEAD,
     STATE_FLAKY,
     STATE_RARELY_FLAKY,
@@ -222,6 +223,11 @@ static inline bool is_small(const struct trial *trial)
 static inline bool is_bad(const struct observation *observation)
 {
     return observation->symptom != SYMPTOM_NONE;
+}
+
+static inline bool is_steadily_slow(enum state state)
+{
+    return state == STATE_SLOW || state == STATE_VERY_SLOW;
 }
 
 static inline struct observation *observation_of(const struct hearing *hearing,

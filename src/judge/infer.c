@@ -22,8 +22,9 @@ static const double EFFECT[STATE_COUNT][LEVEL_COUNT] = {
     [STATE_MARGINAL] = {[LEVEL_NORMAL] = 0.01, [LEVEL_MARGINAL] = 0.99},
     [STATE_SLOW] = {[LEVEL_NORMAL] = 0.002,
                     [LEVEL_MARGINAL] = 0.008,
-                    [LEVEL_SLOW] = 0.5,
-                    [LEVEL_VERY_SLOW] = 0.49},
+                    [LEVEL_SLOW] = 0.96,
+                    [LEVEL_VERY_SLOW] = 0.03},
+    [STATE_VERY_SLOW] = {[LEVEL_NORMAL] = 0.002, [LEVEL_SLOW] = 0.028, [LEVEL_VERY_SLOW] = 0.97},
     [STATE_DEAD] = {[LEVEL_NORMAL] = 0.002, [LEVEL_FAILED] = 0.998},
     [STATE_FLAKY] = {[LEVEL_NORMAL] = 0.5, [LEVEL_FAILED] = 0.5},
     [STATE_RARELY_FLAKY] = {[LEVEL_NORMAL] = 0.85, [LEVEL_FAILED] = 0.15},
@@ -35,8 +36,8 @@ static const double EFFECT[STATE_COUNT][LEVEL_COUNT] = {
  * and not by the part keeps the chance of a false accusation from growing with its size.
  */
 static const double EXPECTED_BY_STATE[STATE_COUNT] = {
-    [STATE_SLOW] = 0.3,          [STATE_DEAD] = 0.3,        [STATE_FLAKY] = 0.15,
-    [STATE_RARELY_FLAKY] = 0.03, [STATE_FLAKY_SLOW] = 0.05,
+    [STATE_SLOW] = 0.3,   [STATE_VERY_SLOW] = 0.2,     [STATE_DEAD] = 0.3,
+    [STATE_FLAKY] = 0.15, [STATE_RARELY_FLAKY] = 0.03, [STATE_FLAKY_SLOW] = 0.05,
 };
 static const double EXPECTED_BY_ROLE[ROLE_COUNT] = {
     [ROLE_NODE] = 1,     [ROLE_DEVICE] = 1,        [ROLE_UPLINK] = 0.5,
@@ -161,9 +162,10 @@ static double log_choices(const struct model *model, const struct part *part)
 
 /* The odds of adding the part to the explanation, which must not hold it now. */
 static double log_odds(const struct model *model, const struct part *part, const double *prior,
-                       enum state *likeliest)
+                       double stray_allowance, enum state *likeliest)
 {
-    double sound = stats_log_add(0, prior[STATE_MARGINAL] + part->evidence[STATE_MARGINAL]);
+    double sound =
+        stats_log_add(stray_allowance, prior[STATE_MARGINAL] + part->evidence[STATE_MARGINAL]);
     double faulty = -INFINITY;
     double best = -INFINITY;
 
@@ -182,7 +184,7 @@ static double learnt_odds(const struct model *model, size_t index, enum state *l
 {
     const struct part *part = &model->hearing->parts.items[index];
 
-    return log_odds(model, part, model->learnt[part->role], likeliest);
+    return log_odds(model, part, model->learnt[part->role], 0, likeliest);
 }
 
 /* Only a part that some fault would suit better than soundness can be worth weighing. */
@@ -205,28 +207,34 @@ static int compare_ranked(const void *left_item, const void *right_item)
     return left->part < right->part ? -1 : 1;
 }
 
-static bool add_culprits(const struct model *model)
+/* Adds the candidates that are worth it, the likeliest first. Returns the log odds gained. */
+static double add_culprits(const struct model *model, const struct indexes *candidates,
+                           struct indexes *added)
 {
     const struct hearing *hearing = model->hearing;
-    LIST(struct ranked) candidates = {0};
+    LIST(struct ranked) ranking = {0};
+    double gain = 0;
 
-    for (size_t i = 0; i < hearing->parts.count; i++) {
-        const struct part *part = &hearing->parts.items[i];
-        double odds =
-            part->state == STATE_SOUND && is_implicated(part) ? learnt_odds(model, i, NULL) : 0;
+    for (size_t i = 0; i < candidates->count; i++) {
+        const struct part *part = &hearing->parts.items[candidates->items[i]];
+        bool possible = part->state == STATE_SOUND && is_implicated(part);
+        double odds = possible ? learnt_odds(model, candidates->items[i], NULL) : 0;
         if (odds > 0)
-            LIST_ADD(hearing->pool, &candidates, {odds, i});
+            LIST_ADD(hearing->pool, &ranking, {odds, candidates->items[i]});
     }
-    if (candidates.count == 0)
-        return false;
+    if (ranking.count > 1)
+        qsort(ranking.items, ranking.count, sizeof *ranking.items, compare_ranked);
 
-    qsort(candidates.items, candidates.count, sizeof *candidates.items, compare_ranked);
-    for (size_t i = 0; i < candidates.count; i++) {
+    for (size_t i = 0; i < ranking.count; i++) {
         enum state state = STATE_SOUND;
-        if (learnt_odds(model, candidates.items[i].part, &state) > 0)
-            set_state(model, candidates.items[i].part, state);
+        double odds = learnt_odds(model, ranking.items[i].part, &state);
+        if (odds > 0) {
+            set_state(model, ranking.items[i].part, state);
+            indexes_add(hearing->pool, added, ranking.items[i].part);
+            gain += odds;
+        }
     }
-    return true;
+    return gain;
 }
 
 /* The parts, not culprits themselves, that share a bad observation with this one. */
@@ -249,39 +257,45 @@ static void find_neighbours(struct model *model, size_t index)
     }
 }
 
-/* Keeps the culprit, drops it, or swaps it for a neighbour. Returns whether anything changed. */
+/* The log odds of explaining a dropped culprit's trials by several of its neighbours instead. */
+static double try_several(const struct model *model, double to_beat)
+{
+    struct indexes added = {0};
+    double gain = add_culprits(model, &model->neighbours, &added);
+
+    for (size_t i = 0; gain <= to_beat && i < added.count; i++)
+        set_state(model, added.items[i], STATE_SOUND);
+    return gain;
+}
+
+/* Keeps the culprit, drops it, or swaps it for neighbours. Returns whether anything changed. */
 static bool reconsider(struct model *model, size_t index)
 {
     enum state before = model->hearing->parts.items[index].state;
     enum state state = STATE_SOUND;
-    size_t chosen = index;
 
     set_state(model, index, STATE_SOUND);
-    double best = learnt_odds(model, index, &state);
     find_neighbours(model, index);
-    for (size_t i = 0; i < model->neighbours.count; i++) {
-        enum state its_state = STATE_SOUND;
-        double odds = learnt_odds(model, model->neighbours.items[i], &its_state);
-        if (odds > best + 1e-6) {
-            best = odds;
-            state = its_state;
-            chosen = model->neighbours.items[i];
-        }
-    }
-    if (best > 0)
-        set_state(model, chosen, state);
+
+    /* The margin keeps two parts that tie from being swapped for ever. */
+    double own = learnt_odds(model, index, &state) + 1e-6;
+    if (try_several(model, own) <= own && own > 0)
+        set_state(model, index, state);
     return model->hearing->parts.items[index].state != before;
 }
 
 static void explain(struct model *model)
 {
     const struct hearing *hearing = model->hearing;
+    struct indexes all = {0};
     bool changed = true;
 
+    for (size_t i = 0; i < hearing->parts.count; i++)
+        indexes_add(hearing->pool, &all, i);
     for (size_t i = 0; i < hearing->observations.count; i++)
         reweigh(model, &hearing->observations.items[i]);
     for (int refinement = 0; changed && refinement < MOST_REFINEMENTS; refinement++) {
-        changed = add_culprits(model);
+        changed = add_culprits(model, &all, &(struct indexes){0}) > 0;
         for (size_t i = 0; i < hearing->parts.count; i++) {
             if (hearing->parts.items[i].state != STATE_SOUND)
                 changed |= reconsider(model, i);
@@ -323,13 +337,16 @@ static void assess_culprit(struct model *model, size_t index)
     find_neighbours(model, index);
 
     double own = learnt_odds(model, index, NULL);
+    double several = try_several(model, INFINITY);
     double rivals = -INFINITY;
     for (size_t i = 0; i < model->neighbours.count; i++)
         rivals = stats_log_add(rivals, learnt_odds(model, model->neighbours.items[i], NULL));
+    if (several > 0)
+        rivals = fmax(rivals, several);
 
     double total = stats_log_add(stats_log_add(own, rivals), 0);
-    double presumed = log_odds(model, part, model->presumed[part->role], NULL);
-    double against_strays = exp(log_stray_allowance(hearing, part) - presumed);
+    double against_strays = exp(-log_odds(model, part, model->presumed[part->role],
+                                          log_stray_allowance(hearing, part), NULL));
     part->implicated = true;
     part->probability = exp(own - total);
     part->confidence = 1 / (1 + against_strays + exp(rivals - own));
@@ -457,7 +474,7 @@ bool infer_points_at(const struct hearing *hearing, const struct observation *ob
 {
     for (size_t i = 0; i < observation->culprits.count; i++) {
         const struct part *culprit = &hearing->parts.items[observation->culprits.items[i]];
-        bool only_slow = culprit->state == STATE_SLOW || culprit->state == STATE_FLAKY_SLOW;
+        bool only_slow = is_steadily_slow(culprit->state) || culprit->state == STATE_FLAKY_SLOW;
         bool rival = part && indexes_contain(&part->rivals, observation->culprits.items[i]);
         if (culprit != part && !rival && only_slow == (observation->symptom == SYMPTOM_SLOW))
             return false;

@@ -24,6 +24,35 @@ static void add_vouched_partners(const struct hearing *hearing, struct pool *poo
     }
 }
 
+static void add_own_nodes(const struct hearing *hearing, struct pool *pool, size_t leaf,
+                          const struct trial *trial, struct indexes *nodes)
+{
+    for (size_t i = 0; i < trial->nodes.count; i++) {
+        if (hearing->seats[trial->nodes.items[i]].leaf == leaf)
+            indexes_add(pool, nodes, trial->nodes.items[i]);
+    }
+}
+
+/* The share of a leaf's nodes in the trials that count which were in those against it. */
+static double spread_over_leaf(const struct hearing *hearing, struct pool *pool,
+                               const struct part *part)
+{
+    struct indexes ran = {0};
+    struct indexes ran_badly = {0};
+
+    for (size_t i = 0; i < part->observations.count; i++) {
+        const struct observation *observation = observation_of(hearing, part, i);
+        bool against = infer_points_at(hearing, observation, part);
+        if (is_small(observation->trial) && (against || !is_bad(observation)))
+            add_own_nodes(hearing, pool, part->index, observation->trial, &ran);
+        if (is_small(observation->trial) && against)
+            add_own_nodes(hearing, pool, part->index, observation->trial, &ran_badly);
+    }
+    indexes_sort(&ran);
+    indexes_sort(&ran_badly);
+    return ran.count > 0 ? (double)ran_badly.count / (double)ran.count : 0;
+}
+
 struct record record_of(const struct hearing *hearing, struct pool *pool, const struct part *part)
 {
     struct record record = {0};
@@ -55,6 +84,8 @@ struct record record_of(const struct hearing *hearing, struct pool *pool, const 
         if (part->role <= ROLE_DEVICE)
             add_vouched_partners(hearing, pool, part, trial, &partners);
     }
+    if (part->role == ROLE_UPLINK || part->role == ROLE_SWITCH)
+        record.spread = spread_over_leaf(hearing, pool, part);
     indexes_sort(&partners);
     record.partners = partners.count;
     record.symptom = record_commonest(hearing, &record.against);

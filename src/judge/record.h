@@ -12,6 +12,7 @@ struct record {
     size_t partners; /* distinct nodes beside it in those, each of which has passed elsewhere */
     enum symptom symptom; /* the commonest */
     bool self_evident;
+    double spread;     /* of a leaf: the share of its nodes that were in those */
     size_t like_nodes; /* the most that a slow figure was compared among */
     double median_gap; /* in tolerances, over the figures of all its trials that were compared */
 };

@@ -70,11 +70,11 @@ static bool has_repeated_evidence(const struct hearing *hearing, const struct pa
                                   const struct record *record)
 {
     /* A gap within the tolerance is never a fault, however steady. */
-    if (part->state == STATE_SLOW && !(record->median_gap > 1))
+    if (is_steadily_slow(part->state) && !(record->median_gap > 1))
         return false;
     if (part->role == ROLE_UPLINK || part->role == ROLE_SWITCH)
         return record->rounds >= ROUNDS_AGAINST_A_LEAF &&
-               record->against.count >= ROUNDS_AGAINST_A_NODE;
+               record->against.count >= ROUNDS_AGAINST_A_NODE && record->spread > 0.5;
     if (part->role == ROLE_COMBINATION || part->role == ROLE_AT_SCALE)
         return is_confirmed(hearing, part, record);
 
