@@ -3,14 +3,16 @@
 #include <math.h>
 
 enum {
-    MOST_REFINEMENTS = 8
+    MOST_REFINEMENTS = 8,
+    ENOUGH_FOR_ONE_SIDE = 40,
 };
 
 /* For normal samples, in standard deviations: the median distance, and the densest third's width.
  */
 static const double MEDIAN_DISTANCE = 0.6745;
 static const double DENSEST_THIRD = 0.86;
-static const double KEPT_DEVIATIONS = 3.5;
+static const double KEPT_DEVIATIONS = 3;
+static const double CLEAR_GAP = 0.8;
 
 /* Few samples often look steadier than they are. */
 static double allow_for_few(double noise, size_t count)
@@ -20,7 +22,7 @@ static double allow_for_few(double noise, size_t count)
 
 static double densest_third(const struct samples *sorted)
 {
-    size_t span = (sorted->count + 2) / 3;
+    size_t span = sorted->count / 3;
     double narrowest = INFINITY;
 
     for (size_t i = 0; i + span < sorted->count; i++)
@@ -60,11 +62,17 @@ struct baseline baseline_find(struct samples *scores, double tolerance)
         .noise = densest_third(scores) / DENSEST_THIRD,
         .first_kept = NO_INDEX,
     };
+    double reach = baseline.noise;
     for (int refinement = 0; refinement < MOST_REFINEMENTS; refinement++) {
-        double lowest = baseline.centre - fmax(tolerance, KEPT_DEVIATIONS * baseline.noise);
+        double lowest = baseline.centre - fmax(tolerance, KEPT_DEVIATIONS * reach);
         size_t first = 0;
         while (first + 1 < scores->count && scores->items[first] < lowest)
             first++;
+        /* A few samples are set aside only across a clear gap: the best may be close by chance. */
+        while (scores->count < ENOUGH_FOR_ONE_SIDE && first > 0 &&
+               scores->items[first] - scores->items[first - 1] <
+                   fmax(CLEAR_GAP * tolerance, 2 * reach))
+            first--;
         if (first == baseline.first_kept)
             break;
 
@@ -73,6 +81,11 @@ struct baseline baseline_find(struct samples *scores, double tolerance)
         baseline.centre = samples_quantile(&kept, 0.5);
         baseline.noise =
             allow_for_few(median_distance(&kept, baseline.centre) / MEDIAN_DISTANCE, kept.count);
+
+        /* With enough samples, the better half alone says how far the sound ones spread. */
+        double better_half = (samples_quantile(&kept, 0.75) - baseline.centre) / MEDIAN_DISTANCE;
+        reach =
+            kept.count >= ENOUGH_FOR_ONE_SIDE ? fmin(better_half, baseline.noise) : baseline.noise;
     }
     return baseline;
 }

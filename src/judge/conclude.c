@@ -31,7 +31,7 @@ static void list_untested(const struct hearing *hearing, struct pool *pool, cons
     for (size_t node = 0; node < hearing->node_count; node++) {
         const struct seat *seat = &hearing->seats[node];
         bool in_doubt = seat->doubted || seat->excused == CAUSE_BUSY;
-        if (named[node] || (seat->good >= hearing->inquiry->sweeps && !in_doubt))
+        if (named[node] || (seat->good >= hearing->sweeps && !in_doubt))
             continue;
 
         if (seat->excused != CAUSE_NONE) {
@@ -175,7 +175,7 @@ static void describe_coverage(const struct hearing *hearing, struct pool *pool, 
 
     for (size_t node = 0; node < hearing->node_count; node++) {
         size_t good = hearing->seats[node].good;
-        if (!named[node] && good >= hearing->inquiry->sweeps) {
+        if (!named[node] && good >= hearing->sweeps) {
             fewest = good < fewest ? good : fewest;
             cleared++;
         }

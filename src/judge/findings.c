@@ -65,10 +65,13 @@ static bool is_reported(const struct hearing *hearing, const struct part *part)
 }
 
 /* A leaf's uplink and its switch are one part to the reader. */
-static bool repeats_its_uplink(const struct hearing *hearing, const struct part *part)
+static bool repeats_its_uplink(const struct writer *writer, const struct part *part)
 {
-    return part->role == ROLE_SWITCH && part->standing != STANDING_FAULTY &&
-           is_reported(hearing, part - 1);
+    size_t count = writer->conclusion->findings.count;
+
+    return part->role == ROLE_SWITCH && part->standing != STANDING_FAULTY && count > 0 &&
+           text_equal(writer->conclusion->findings.items[count - 1].name,
+                      writer->hearing->leaves.items[part->index].name);
 }
 
 static void add_alternatives(struct writer *writer, const struct part *part,
@@ -99,6 +102,15 @@ static void report_part(struct writer *writer, const struct part *part)
     const struct hearing *hearing = writer->hearing;
     struct record record = record_of(hearing, hearing->pool, part);
 
+    /* Doubt that rests on large groups alone is the search's to tell, until the part is set aside.
+     */
+    for (size_t i = 0;
+         record.rounds == 0 && part->standing != STANDING_OPEN && i < part->observations.count;
+         i++) {
+        if (is_bad(observation_of(hearing, part, i)))
+            indexes_add(hearing->pool, &record.against, part->observations.items[i]);
+        record.trials = part->observations.count;
+    }
     if (record.against.count == 0)
         return;
 
@@ -136,10 +148,22 @@ static const char *shared_reason(const struct writer *writer, const struct share
 {
     const struct hearing *hearing = writer->hearing;
     struct pool *pool = writer->pool;
-    const char *trouble = wording_trouble(hearing, pool, &fault->observations);
+    const char *trouble =
+        fault->observations.count ? wording_trouble(hearing, pool, &fault->observations) : "";
     bool unplaced = hearing->test->group_size > 1 && !hearing->leaves.items[0].name;
     const char *hint = unplaced ? ". If they are on different switches, --topology would tell" : "";
 
+    if (fault->kind == SHARED_SCATTER) {
+        const struct metric *metric = &hearing->test->metrics.items[fault->figures->metric];
+        struct samples *values = &fault->figures->values;
+        samples_sort(values);
+        return pool_printf(
+            pool,
+            "like %s give anything from %s to %s for %s, which is too scattered to tell a slow "
+            "part from a sound one%s",
+            wording_groups(hearing), metric_format(pool, metric, samples_quantile(values, 0)),
+            metric_format(pool, metric, samples_quantile(values, 1)), metric->name, hint);
+    }
     if (fault->kind == SHARED_FAST_FEW) {
         return pool_printf(pool, "most nodes are far behind %s, where the same hardware gives %s%s",
                            nodes_fold(pool, hearing->inquiry->nodes, &fault->nodes), trouble, hint);
@@ -168,7 +192,8 @@ static void report_shared(struct writer *writer, const struct shared_fault *faul
         .part = PART_FLEET,
         .name = writer->hearing->test->name,
         .proved = symptom == SYMPTOM_THRESHOLD,
-        .fault = fault_of(symptom, fault->kind != SHARED_STRAYS),
+        .fault = fault->kind == SHARED_SCATTER ? FAULT_UNEXPLAINED
+                                               : fault_of(symptom, fault->kind != SHARED_STRAYS),
         .confidence = symptom == SYMPTOM_THRESHOLD ? 1 : 0.5,
         .reason = shared_reason(writer, fault),
     };
@@ -186,8 +211,9 @@ static void report_search(struct writer *writer)
     const struct hearing *hearing = writer->hearing;
     const struct search *search = &hearing->search;
     const struct corner *corner = &search->corners.items[search->corners.count - 1];
-    bool any_will_do = search->controls_failed > search->controls_passed;
-    bool narrowed = search->corners.count > 1 && !any_will_do && search->refuted == 0;
+    bool any_will_do = corner->size > hearing->test->group_size &&
+                       search->confirmation.controls_failed > search->confirmation.controls_passed;
+    bool narrowed = search->corners.count > 1 && !any_will_do;
     struct finding finding = {.part = PART_FLEET, .name = hearing->test->name, .confidence = 0.5};
     struct indexes failures = {0};
 
@@ -278,7 +304,7 @@ void findings_write(const struct hearing *hearing, struct pool *pool, struct con
     for (size_t i = 0; i < hearing->parts.count; i++) {
         const struct part *part = &hearing->parts.items[i];
         bool told_by_search = searching && part->role >= ROLE_COMBINATION;
-        if (is_reported(hearing, part) && !told_by_search && !repeats_its_uplink(hearing, part))
+        if (is_reported(hearing, part) && !told_by_search && !repeats_its_uplink(&writer, part))
             report_part(&writer, part);
     }
     if (searching)

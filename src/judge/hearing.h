@@ -168,30 +168,37 @@ struct corner {
     const struct trial *failure;
 };
 
+/* The trials of the corner that a search ended in, and of like groups without it. */
+struct confirmation {
+    size_t rounds;
+    size_t refuted;
+    size_t controls_passed;
+    size_t controls_failed;
+};
+
 struct search {
     enum search_phase phase;
     LIST(struct corner) corners; /* from the group that failed first, inwards */
     LIST(struct corner) found;   /* all that the searches have named */
     bool *cleared;               /* by node: passed in a group of this search */
     size_t rechecks_passed;
-    size_t confirming_rounds;
-    size_t confirmed;
-    size_t refuted;
-    size_t controls_passed;
-    size_t controls_failed;
+    size_t retreats;
+    struct confirmation confirmation;
 };
 
 enum shared_kind {
     SHARED_BY_MOST,
     SHARED_STRAYS,
     SHARED_FAST_FEW,
+    SHARED_SCATTER,
 };
 
 struct shared_fault {
     enum shared_kind kind;
     struct indexes nodes;
     struct indexes observations;
-    size_t among; /* like nodes, or trials */
+    size_t among;                 /* like nodes, or trials */
+    struct like_figures *figures; /* that are scattered */
 };
 
 struct hearing {
@@ -200,6 +207,7 @@ struct hearing {
     const struct test *test;
     size_t node_count;
     size_t rounds;
+    size_t sweeps; /* as asked, or more if the figures are noisy */
     struct seat *seats;
     LIST(struct leaf_seat) leaves;
     struct dictionary hardware;

@@ -36,25 +36,35 @@ static bool all_can_run(const struct hearing *hearing, const struct indexes *nod
     return true;
 }
 
-/* Returns whether some group has shown a path. Plans a repeat of one that may yet. */
-static bool review_passes(struct hearing *hearing)
+static bool fails_outright(const struct hearing *hearing, size_t node)
 {
-    const struct trial *promising = NULL;
+    return record_of(hearing, hearing->pool, &hearing->parts.items[node]).symptom > SYMPTOM_SLOW;
+}
+
+/* Notes whether a slow path, and a failing one, has been shown. Plans a repeat that may show one.
+ */
+static void review_passes(struct hearing *hearing, bool shown[2])
+{
+    const struct trial *promising[2] = {NULL, NULL};
 
     for (size_t i = 0; i < hearing->observations.count; i++) {
         const struct trial *trial = hearing->observations.items[i].trial;
         bool ever_bad = false;
         size_t passes =
             trial->purpose == PURPOSE_CROSS ? count_passes(hearing, trial, &ever_bad) : 0;
-        if (passes >= PASSES_TO_SHOW_A_PATH && !ever_bad)
-            return true;
-        if (passes > 0 && !ever_bad && all_can_run(hearing, &trial->nodes))
-            promising = trial;
+        if (passes == 0 || ever_bad)
+            continue;
+
+        bool failing = fails_outright(hearing, trial->nodes.items[0]);
+        shown[failing] |= passes >= PASSES_TO_SHOW_A_PATH;
+        if (all_can_run(hearing, &trial->nodes))
+            promising[failing] = trial;
     }
-    if (promising)
-        LIST_ADD(hearing->pool, &hearing->cross_examination,
-                 trial_planned(PURPOSE_CROSS, promising->nodes));
-    return false;
+    for (int failing = 0; failing < 2 && hearing->cross_examination.count == 0; failing++) {
+        if (promising[failing] && !shown[failing])
+            LIST_ADD(hearing->pool, &hearing->cross_examination,
+                     trial_planned(PURPOSE_CROSS, promising[failing]->nodes));
+    }
 }
 
 static size_t count_examinations(const struct hearing *hearing, size_t node)
@@ -93,8 +103,11 @@ static bool is_unplaced(const struct hearing *hearing, const struct part *part)
 
 void hidden_cross_examine(struct hearing *hearing)
 {
-    bool shown = review_passes(hearing);
-    struct indexes accused = {0};
+    /* Both are by whether the nodes fail outright, or are slow. */
+    bool shown[2] = {false, false};
+    struct indexes accused[2] = {{0}};
+
+    review_passes(hearing, shown);
 
     for (size_t node = 0; node < hearing->node_count; node++) {
         struct part *part = &hearing->parts.items[node];
@@ -102,16 +115,19 @@ void hidden_cross_examine(struct hearing *hearing)
                       (part->standing == STANDING_OPEN && part->probability > 0.5);
         if (!likely || !is_unplaced(hearing, part))
             continue;
-        if (shown) {
+        bool failing = fails_outright(hearing, node);
+        if (shown[failing]) {
             part->standing = STANDING_SUSPECT;
             part->caveat = "some suspects do well with each other, so they may only share a bad "
                            "switch; --topology would tell";
         } else if (hearing->seats[node].excused == CAUSE_NONE) {
-            indexes_add(hearing->pool, &accused, node);
+            indexes_add(hearing->pool, &accused[failing], node);
         }
     }
-    if (hearing->cross_examination.count == 0)
-        plan_examination(hearing, &accused);
+    if (hearing->cross_examination.count == 0) {
+        plan_examination(hearing, &accused[false]);
+        plan_examination(hearing, &accused[true]);
+    }
 
     for (size_t i = 0; i < hearing->parts.count; i++) {
         struct part *part = &hearing->parts.items[i];

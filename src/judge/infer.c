@@ -45,6 +45,7 @@ static const double EXPECTED_BY_ROLE[ROLE_COUNT] = {
 };
 /* Added to each population, so that the parts of a small fleet are not presumed guilty. */
 static const double PHANTOM_PARTS = 30;
+static const double LEAST_NODES_TO_COMBINE = 128;
 static const double MARGINAL_SHARE = 0.03;
 /* Before any trial, 2% go astray; that belief weighs as much as 25 trials. */
 static const struct strays PRESUMED_STRAYS = {.bad = 0.5, .trials = 25};
@@ -150,13 +151,17 @@ static void set_state(const struct model *model, size_t index, enum state state)
     }
 }
 
-/* A combination stands for all the others of its size that might have been named instead. */
+/*
+ * A combination stands for all the others of its size that might have been named instead. In a
+ * small fleet there are few, and a flaky node's run of bad luck could too easily pass for one.
+ */
 static double log_choices(const struct model *model, const struct part *part)
 {
+    double nodes = fmax((double)model->hearing->node_count, LEAST_NODES_TO_COMBINE);
     double choices = 0;
 
     for (size_t i = 1; i < part->nodes.count; i++)
-        choices += log(fmax(1, (double)(model->hearing->node_count - i) / (double)(i + 1)));
+        choices += log(fmax(1, (nodes - (double)i) / (double)(i + 1)));
     return choices;
 }
 
@@ -258,13 +263,12 @@ static void find_neighbours(struct model *model, size_t index)
 }
 
 /* The log odds of explaining a dropped culprit's trials by several of its neighbours instead. */
-static double try_several(const struct model *model, double to_beat)
+static double try_several(const struct model *model, double to_beat, struct indexes *added)
 {
-    struct indexes added = {0};
-    double gain = add_culprits(model, &model->neighbours, &added);
+    double gain = add_culprits(model, &model->neighbours, added);
 
-    for (size_t i = 0; gain <= to_beat && i < added.count; i++)
-        set_state(model, added.items[i], STATE_SOUND);
+    for (size_t i = 0; gain <= to_beat && i < added->count; i++)
+        set_state(model, added->items[i], STATE_SOUND);
     return gain;
 }
 
@@ -279,7 +283,7 @@ static bool reconsider(struct model *model, size_t index)
 
     /* The margin keeps two parts that tie from being swapped for ever. */
     double own = learnt_odds(model, index, &state) + 1e-6;
-    if (try_several(model, own) <= own && own > 0)
+    if (try_several(model, own, &(struct indexes){0}) <= own && own > 0)
         set_state(model, index, state);
     return model->hearing->parts.items[index].state != before;
 }
@@ -337,7 +341,8 @@ static void assess_culprit(struct model *model, size_t index)
     find_neighbours(model, index);
 
     double own = learnt_odds(model, index, NULL);
-    double several = try_several(model, INFINITY);
+    struct indexes together = {0};
+    double several = try_several(model, INFINITY, &together);
     double rivals = -INFINITY;
     for (size_t i = 0; i < model->neighbours.count; i++)
         rivals = stats_log_add(rivals, learnt_odds(model, model->neighbours.items[i], NULL));
@@ -353,7 +358,9 @@ static void assess_culprit(struct model *model, size_t index)
 
     for (size_t i = 0; i < model->neighbours.count; i++) {
         struct part *rival = &hearing->parts.items[model->neighbours.items[i]];
-        double share = exp(learnt_odds(model, model->neighbours.items[i], NULL) - total);
+        bool with_others = indexes_contain(&together, model->neighbours.items[i]);
+        double share = exp(
+            (with_others ? several : learnt_odds(model, model->neighbours.items[i], NULL)) - total);
         if (share > rival->probability && is_implicated(rival)) {
             rival->probability = rival->confidence = share;
             rival->implicated = true;
@@ -393,6 +400,22 @@ static bool has_sure_culprit(const struct hearing *hearing, const struct observa
     return false;
 }
 
+/* In a small fleet one node is in much of the trials, and would hide among its own strays. */
+static size_t find_likeliest(const struct hearing *hearing)
+{
+    size_t likeliest = NO_INDEX;
+
+    for (size_t i = 0; i < hearing->parts.count; i++) {
+        const struct part *part = &hearing->parts.items[i];
+        bool unsure =
+            part->implicated && part->probability <= SURE_ENOUGH && part->role < ROLE_COMBINATION;
+        if (unsure && (likeliest == NO_INDEX ||
+                       part->probability > hearing->parts.items[likeliest].probability))
+            likeliest = i;
+    }
+    return likeliest;
+}
+
 /*
  * Counts only groups whose members' previous trials all went well. That choice rests on the past
  * alone, so it is fair whether a tenth of the nodes are dead or a third of all trials go astray.
@@ -401,10 +424,14 @@ static void count_strays(struct hearing *hearing)
 {
     bool *went_well = POOL_ARRAY(hearing->pool, bool, hearing->parts.count);
 
+    size_t likeliest = find_likeliest(hearing);
+
     hearing->failures = hearing->slowdowns = (struct strays){0};
     for (size_t i = 0; i < hearing->observations.count; i++) {
         const struct observation *observation = &hearing->observations.items[i];
-        bool fair = !has_sure_culprit(hearing, observation);
+        bool fair =
+            !has_sure_culprit(hearing, observation) &&
+            !(is_small(observation->trial) && indexes_contain(&observation->parts, likeliest));
         if (!is_small(observation->trial))
             continue;
 

@@ -24,6 +24,7 @@ struct hearing *judge_hear(const struct inquiry *inquiry)
     hearing->inquiry = inquiry;
     hearing->test = inquiry->test;
     hearing->node_count = inquiry->nodes->count;
+    hearing->sweeps = inquiry->sweeps;
     hearing->rounds = count_rounds(inquiry->trials);
 
     seats_assign(hearing);

@@ -18,13 +18,18 @@ enum {
     MOST_CROSSINGS_IN_DOUBT = 12,
 };
 
+static const double EVEN_ENOUGH = 0.75;
+static const double SMALL_LOAD = 4;
+
 struct planner {
     const struct hearing *hearing;
     struct pool *pool; /* of the result */
     struct random random;
     struct roster *roster;
     size_t group_size;
-    size_t *load; /* by leaf: trials planned on its uplink */
+    size_t *load;     /* by leaf: trials planned on its uplink */
+    size_t crossings; /* earlier rounds across leaves */
+    size_t crossings_in_a_row;
     struct trials round;
 };
 
@@ -133,8 +138,12 @@ static size_t capacity_of(const struct planner *planner, size_t leaf)
            roster_size(planner->roster, leaf) / ((planner->group_size + 1) / 2);
 }
 
-/* The highest load that at least half of the leaves, and enough to compare, can bear. */
-static size_t choose_load(const struct planner *planner)
+/*
+ * The highest load that at least half of the leaves, and enough to compare, can bear. A much
+ * smaller leaf's uplink is then never the bottleneck, so every other crossing is at the load that
+ * it bears.
+ */
+static size_t choose_load(const struct planner *planner, size_t crossings)
 {
     struct samples capacities = {0};
 
@@ -145,10 +154,13 @@ static size_t choose_load(const struct planner *planner)
     if (capacities.count < 2)
         return 0;
 
-    size_t bearers = capacities.count / 2 > LEAST_LEAVES_TO_COMPARE ? capacities.count / 2
-                                                                    : LEAST_LEAVES_TO_COMPARE;
+    size_t half = capacities.count / 2;
+    size_t bearers = half > LEAST_LEAVES_TO_COMPARE ? half : LEAST_LEAVES_TO_COMPARE;
     samples_sort(&capacities);
-    return (size_t)capacities.items[capacities.count > bearers ? capacities.count - bearers : 0];
+
+    double high = capacities.items[capacities.count > bearers ? capacities.count - bearers : 0];
+    bool uneven = capacities.items[0] < EVEN_ENOUGH * high && high > SMALL_LOAD;
+    return (size_t)(uneven && crossings % 2 == 1 ? capacities.items[0] : high);
 }
 
 static size_t room_on(const struct planner *planner, size_t leaf, size_t load)
@@ -190,7 +202,7 @@ static void plan_across(struct planner *planner)
     const struct hearing *hearing = planner->hearing;
     struct indexes *pods = POOL_ARRAY(hearing->pool, struct indexes, hearing->leaves.count + 1);
     struct indexes *small_pods = &pods[hearing->leaves.count];
-    size_t load = choose_load(planner);
+    size_t load = choose_load(planner, planner->crossings);
 
     if (load == 0)
         return;
@@ -313,12 +325,12 @@ static size_t count_crossings(const struct hearing *hearing, size_t *in_a_row)
 static bool should_cross(const struct planner *planner)
 {
     const struct hearing *hearing = planner->hearing;
-    size_t in_a_row;
-    size_t crossings = count_crossings(hearing, &in_a_row);
+    size_t in_a_row = planner->crossings_in_a_row;
+    size_t crossings = planner->crossings;
     size_t unscreened = 0;
     size_t waiting = 0;
     bool link_in_doubt = false;
-    bool wanted = false;
+    bool wanted = crossings == 1 && choose_load(planner, 0) != choose_load(planner, 1);
 
     for (size_t leaf = 0; leaf < hearing->leaves.count; leaf++) {
         size_t uplink = hearing->leaves.items[leaf].uplink;
@@ -338,9 +350,9 @@ static bool should_cross(const struct planner *planner)
         link_in_doubt |= hearing->parts.items[uplink].standing == STANDING_OPEN ||
                          hearing->parts.items[uplink + 1].standing == STANDING_OPEN;
     }
-    if (hearing->rounds == 0 || choose_load(planner) == 0)
+    if (hearing->rounds == 0 || choose_load(planner, crossings) == 0)
         return false;
-    if (link_in_doubt && crossings < MOST_CROSSINGS_IN_DOUBT + hearing->inquiry->sweeps)
+    if (link_in_doubt && crossings < MOST_CROSSINGS_IN_DOUBT + hearing->sweeps)
         return in_a_row < CROSSINGS_IN_A_ROW || waiting == 0;
     return (in_a_row == 0 || waiting == 0) && (wanted || 2 * unscreened > hearing->node_count);
 }
@@ -354,9 +366,36 @@ static bool only_across_can_help(const struct planner *planner)
     return false;
 }
 
+/* Where only one group fits, there is no control beside a retest, so the nodes sit out in turn. */
+static bool plan_rotation(struct planner *planner)
+{
+    const struct hearing *hearing = planner->hearing;
+    struct indexes nodes = {0};
+    struct indexes group = {0};
+    bool doubt = false;
+
+    for (size_t node = 0; node < hearing->node_count && nodes.count < 2 * planner->group_size;
+         node++) {
+        if (roster_has(planner->roster, node)) {
+            indexes_add(hearing->pool, &nodes, node);
+            doubt |= hearing->seats[node].doubted;
+        }
+    }
+    if (!doubt || nodes.count <= planner->group_size || nodes.count >= 2 * planner->group_size)
+        return false;
+
+    for (size_t i = 0; i < planner->group_size; i++)
+        indexes_add(planner->pool, &group, nodes.items[(hearing->rounds + i) % nodes.count]);
+    LIST_ADD(planner->pool, &planner->round, trial_planned(PURPOSE_SCREEN, group));
+    return true;
+}
+
 static struct trials plan_small_groups(struct planner *planner)
 {
     bool crosses = should_cross(planner);
+
+    if (plan_rotation(planner))
+        return planner->round;
 
     plan_repeats(planner);
     if (crosses)
@@ -376,7 +415,7 @@ static size_t round_limit(const struct hearing *hearing)
 
     if (inquiry->max_rounds)
         return inquiry->max_rounds;
-    return 2 * inquiry->sweeps + 30 + (size_t)(6 * log2((double)hearing->node_count + 1));
+    return 2 * hearing->sweeps + 30 + (size_t)(6 * log2((double)hearing->node_count + 1));
 }
 
 static struct trials copy_round(struct pool *pool, const struct trials *round)
@@ -403,6 +442,7 @@ struct trials plan_next_round(const struct hearing *hearing, struct pool *pool)
     bool searching = search_is_current(hearing) && hearing->search.phase != SEARCH_STUCK;
     struct trials round = {0};
 
+    planner.crossings = count_crossings(hearing, &planner.crossings_in_a_row);
     planner.roster = roster_create(hearing, hearing->pool, &planner.random);
     if (searching)
         round = search_plan(hearing, pool, &planner.random);

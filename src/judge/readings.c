@@ -7,14 +7,26 @@
 #include <stdio.h>
 #include <string.h>
 
-/* A round with this many reference trials is a baseline in its own right. */
+/* How many reference trials a round needs to show its own centre, and its own noise. */
 enum {
-    ENOUGH_FOR_A_ROUND = 6
+    ENOUGH_FOR_A_CENTRE = 6,
+    ENOUGH_FOR_NOISE = 24,
+};
+
+enum {
+    SWEEPS_FOR_FEW = 3
 };
 
 static const double TOLERANCE_IN_DEVIATIONS = 2.5;
 static const double LEAST_NOISE_IN_TOLERANCES = 0.2;
+static const double WIDENED = 2;
+static const double NEARLY_ALL = 0.75;
 static const double DRIFT_IN_STANDARD_ERRORS = 3;
+static const double STEADY_STANDARD_ERRORS = 2;
+static const double FAR_OUT_DEVIATIONS = 3;
+/* Two sweeps show a gap of twice the tolerance while the noise reaches no further than this. */
+static const double BLUR_ALLOWED = 1.25;
+static const double MOST_SWEEPS_FOR_NOISE = 8;
 /* A leaf in this share of the references would be compared with itself. */
 static const double DOMINANT_LEAF = 0.9;
 
@@ -42,6 +54,7 @@ struct sorter {
     size_t last_set;
     struct indexes leaves; /* of the trial at hand */
     size_t *load;          /* by leaf, in the wave at hand */
+    size_t nodes_in_wave;
 };
 
 double readings_score(const struct metric *metric, double value)
@@ -57,10 +70,12 @@ static size_t measure_load(struct sorter *sorter, size_t first)
     const struct trials *trials = sorter->hearing->inquiry->trials;
     size_t end = first;
 
+    sorter->nodes_in_wave = 0;
     memset(sorter->load, 0, sorter->hearing->leaves.count * sizeof *sorter->load);
     for (; end < trials->count && trials->items[end].round == trials->items[first].round &&
            trials->items[end].wave == trials->items[first].wave;
          end++) {
+        sorter->nodes_in_wave += trials->items[end].nodes.count;
         seats_leaves_of(sorter->hearing, &trials->items[end], &sorter->leaves);
         for (size_t i = 0; sorter->leaves.count > 1 && i < sorter->leaves.count; i++)
             sorter->load[sorter->leaves.items[i]]++;
@@ -126,6 +141,11 @@ static void sort_trial(struct sorter *sorter, const struct trial *trial)
 {
     const struct test *test = sorter->hearing->test;
     struct likeness likeness = likeness_of(sorter, trial);
+    /* Retests are chosen for looking bad, unless nearly every node ran anyway. */
+    bool everyone_ran =
+        (double)sorter->nodes_in_wave >= NEARLY_ALL * (double)sorter->hearing->node_count;
+    bool fair =
+        trial->purpose == PURPOSE_SCREEN || (trial->purpose == PURPOSE_RETEST && everyone_ran);
 
     for (size_t i = 0; i < trial->measurements.count; i++) {
         const struct measurement *measurement = &trial->measurements.items[i];
@@ -142,17 +162,12 @@ static void sort_trial(struct sorter *sorter, const struct trial *trial)
                      {.trial = trial,
                       .measurement = measurement,
                       .device = device,
-                      .across = likeness.load > 0});
+                      .across = likeness.load > 0,
+                      .is_reference = fair});
         } else if (metric_is_worse(metric, measurement->value, earlier->measurement->value)) {
             earlier->measurement = measurement;
         }
     }
-}
-
-/* Retests are left out, since they are chosen for looking bad. */
-static bool is_reference(const struct reading *reading)
-{
-    return reading->trial->purpose == PURPOSE_SCREEN;
 }
 
 /* How many nodes the references cover; 0 if one node or uplink is in nearly all of them. */
@@ -170,7 +185,7 @@ static size_t count_like_nodes(struct sorter *sorter, const struct like_set *set
 
     for (size_t r = 0; r < set->readings.count; r++) {
         const struct reading *reading = &sorter->readings.items[set->readings.items[r]];
-        if (!is_reference(reading))
+        if (!reading->is_reference)
             continue;
         references++;
         if (reading->device)
@@ -225,7 +240,7 @@ static struct batches batch_by_round(const struct sorter *sorter, const struct l
 
         struct batch *batch = &batches.items[batches.count - 1];
         batch->end = r + 1;
-        if (is_reference(reading)) {
+        if (reading->is_reference) {
             double score = readings_score(metric, reading->measurement->value);
             samples_add(pool, &batch->scores, score);
             samples_add(pool, all, score);
@@ -241,7 +256,7 @@ static double noise_of(struct batches *batches, const struct baseline *overall, 
     double weight = 0;
 
     for (struct batch *batch = batches->items; batch < batches->items + batches->count; batch++) {
-        if (batch->scores.count < ENOUGH_FOR_A_ROUND)
+        if (batch->scores.count < ENOUGH_FOR_NOISE)
             continue;
         batch->baseline = baseline_find(&batch->scores, tolerance);
         weighted += batch->baseline.noise * (double)batch->scores.count;
@@ -252,32 +267,39 @@ static double noise_of(struct batches *batches, const struct baseline *overall, 
 }
 
 /* A round that went slower or faster as a whole (a shared file server, say) is its own baseline. */
-static double centre_for(const struct batch *batch, const struct baseline *overall, double noise)
+static double centre_for(struct batch *batch, const struct baseline *overall, double noise)
 {
-    if (batch->scores.count < ENOUGH_FOR_A_ROUND)
+    if (batch->scores.count < ENOUGH_FOR_A_CENTRE)
         return overall->centre;
+    if (batch->scores.count < ENOUGH_FOR_NOISE) {
+        samples_sort(&batch->scores);
+        batch->baseline.centre = batch->scores.items[batch->scores.count / 2];
+    }
 
     double standard_error = noise / sqrt((double)batch->scores.count);
-    bool drifted =
-        fabs(batch->baseline.centre - overall->centre) > DRIFT_IN_STANDARD_ERRORS * standard_error;
-    return drifted ? batch->baseline.centre : overall->centre;
+    double drift = fabs(batch->baseline.centre - overall->centre);
+    return drift > DRIFT_IN_STANDARD_ERRORS * standard_error ? batch->baseline.centre
+                                                             : overall->centre;
+}
+
+static double stated_tolerance(const struct metric *metric)
+{
+    return metric->lower_is_better ? log1p(metric->tolerance) : -log1p(-metric->tolerance);
 }
 
 static void compare_set(struct sorter *sorter, const struct like_set *set)
 {
     const struct metric *metric = &sorter->hearing->test->metrics.items[set->likeness.metric];
     size_t like_nodes = metric->comparison == COMPARE_PEERS ? count_like_nodes(sorter, set) : 0;
-    double stated = metric->lower_is_better ? log1p(metric->tolerance) : -log1p(-metric->tolerance);
     struct samples all = {0};
 
     if (like_nodes == 0)
         return;
 
     struct batches batches = batch_by_round(sorter, set, metric, &all);
-    struct baseline overall = baseline_find(&all, stated);
-    double noise = noise_of(&batches, &overall, stated);
-    for (const struct batch *batch = batches.items; batch < batches.items + batches.count;
-         batch++) {
+    struct baseline overall = baseline_find(&all, stated_tolerance(metric));
+    double noise = noise_of(&batches, &overall, stated_tolerance(metric));
+    for (struct batch *batch = batches.items; batch < batches.items + batches.count; batch++) {
         double centre = centre_for(batch, &overall, noise);
         double reference = exp(metric->lower_is_better ? -centre : centre);
         for (size_t r = batch->first; r < batch->end; r++) {
@@ -286,10 +308,85 @@ static void compare_set(struct sorter *sorter, const struct like_set *set)
             reading->reference = reference;
             reading->gap = centre - readings_score(metric, reading->measurement->value);
             reading->noise = noise;
-            reading->tolerance = fmax(stated, TOLERANCE_IN_DEVIATIONS * noise);
             reading->like_nodes = like_nodes;
         }
     }
+}
+
+/*
+ * The share of a metric's noise that may be steady differences between sound nodes, from how alike
+ * each node's successive gaps are. Retests average the rest away. With few trials, it may all be.
+ */
+static double steady_share(const struct sorter *sorter, size_t metric)
+{
+    const struct hearing *hearing = sorter->hearing;
+    const struct reading **last =
+        POOL_ARRAY(hearing->pool, const struct reading *, hearing->node_count);
+    double products = 0;
+    double pairs = 0;
+
+    for (size_t r = 0; r < sorter->readings.count; r++) {
+        const struct reading *reading = &sorter->readings.items[r];
+        if (reading->measurement->metric != metric || !reading->compared ||
+            !reading->is_reference || fabs(reading->gap) > FAR_OUT_DEVIATIONS * reading->noise)
+            continue;
+        if (reading->device || reading->measurement->size_bytes)
+            return 1; /* several to a trial, which are alike for other reasons */
+
+        for (size_t i = 0; i < reading->trial->nodes.count; i++) {
+            const struct reading **before = &last[reading->trial->nodes.items[i]];
+            if (*before) {
+                products += reading->gap / reading->noise * (*before)->gap / (*before)->noise;
+                pairs++;
+            }
+            *before = reading;
+        }
+    }
+    if (pairs == 0)
+        return 1;
+
+    double at_most = fmax(0, products / pairs) + STEADY_STANDARD_ERRORS / sqrt(pairs);
+    return sqrt(fmin(1, at_most * (double)hearing->test->group_size));
+}
+
+/* The tolerance widens with what retests cannot average away. For the rest, the sweeps grow. */
+static void set_tolerances(struct sorter *sorter)
+{
+    struct hearing *hearing = sorter->hearing;
+    double *steady = POOL_ARRAY(hearing->pool, double, hearing->test->metrics.count);
+    double blur = 0;
+    double readings = 0;
+
+    for (size_t metric = 0; metric < hearing->test->metrics.count; metric++)
+        steady[metric] = steady_share(sorter, metric);
+    for (size_t r = 0; r < sorter->readings.count; r++) {
+        struct reading *reading = &sorter->readings.items[r];
+        size_t metric = reading->measurement->metric;
+        if (!reading->compared)
+            continue;
+
+        double reach = TOLERANCE_IN_DEVIATIONS * reading->noise;
+        reading->tolerance =
+            fmax(stated_tolerance(&hearing->test->metrics.items[metric]), steady[metric] * reach);
+        blur += reach / reading->tolerance;
+        readings++;
+    }
+
+    blur = readings > 0 ? blur / readings : 0;
+    if (blur > BLUR_ALLOWED)
+        hearing->sweeps = (size_t)fmax((double)hearing->sweeps,
+                                       fmin(MOST_SWEEPS_FOR_NOISE, ceil(2 * blur * blur)));
+}
+
+/* In a few samples, one slow node passes for noise. A wide tolerance needs more to rest on. */
+static void ask_for_samples(struct hearing *hearing, const struct like_figures *figures)
+{
+    double stated = stated_tolerance(&hearing->test->metrics.items[figures->metric]);
+    size_t wanted = hearing->test->group_size > 1 ? 2 * SWEEPS_FOR_FEW : SWEEPS_FOR_FEW;
+
+    if (figures->values.count < ENOUGH_FOR_NOISE && figures->tolerance > WIDENED * stated &&
+        hearing->sweeps < wanted)
+        hearing->sweeps = wanted;
 }
 
 static struct like_figures describe_set(const struct sorter *sorter, const struct like_set *set)
@@ -306,7 +403,7 @@ static struct like_figures describe_set(const struct sorter *sorter, const struc
 
     for (size_t r = 0; r < set->readings.count; r++) {
         const struct reading *reading = &sorter->readings.items[set->readings.items[r]];
-        if (is_reference(reading))
+        if (reading->is_reference)
             samples_add(hearing->pool, &figures.values, reading->measurement->value);
         if (reading->compared)
             figures.tolerance = reading->tolerance;
@@ -328,9 +425,12 @@ struct readings readings_take(struct hearing *hearing)
                 sort_trial(&sorter, &trials->items[t]);
         }
     }
-    for (size_t i = 0; i < sorter.sets.count; i++) {
+    for (size_t i = 0; i < sorter.sets.count; i++)
         compare_set(&sorter, &sorter.sets.items[i]);
+    set_tolerances(&sorter);
+    for (size_t i = 0; i < sorter.sets.count; i++) {
         LIST_ADD(hearing->pool, &hearing->figures, describe_set(&sorter, &sorter.sets.items[i]));
+        ask_for_samples(hearing, &hearing->figures.items[i]);
     }
     return sorter.readings;
 }

@@ -10,6 +10,7 @@ struct reading {
     const struct measurement *measurement;
     const char *device; /* NULL unless the test's devices are parts */
     bool across;
+    bool is_reference; /* a fair sample, to which others are compared */
 
     bool compared; /* if not, the rest is unset */
     double reference;

@@ -28,7 +28,7 @@ enum need roster_need_of(const struct hearing *hearing, size_t node)
 
     if (seat->doubted)
         return NEED_RETEST;
-    return seat->good < hearing->inquiry->sweeps ? NEED_SCREENING : NEED_NOTHING;
+    return seat->good < hearing->sweeps ? NEED_SCREENING : NEED_NOTHING;
 }
 
 static struct cell *cell_for(const struct leaf_roster *waiting, size_t hardware)

@@ -25,6 +25,7 @@ enum {
     PASSES_TO_FORGIVE = 2,
     DOUBTS_TO_GIVE_UP = 2,
     MOST_CONFIRMING_ROUNDS = 24,
+    MOST_RETREATS = 4,
 };
 
 static struct corner *innermost(const struct search *search)
@@ -35,8 +36,12 @@ static struct corner *innermost(const struct search *search)
 /* The quarters that a step runs together, as bits. A split also runs the other two. */
 static unsigned quarters_of(int step)
 {
+    /* Nodes that one split kept together are likely in different halves now, so halves come last.
+     */
+    static const unsigned splits[STEP_RERUN] = {0x5, 0x9, 0x3};
+
     if (step < STEP_RERUN)
-        return 1U | 2U << step;
+        return splits[step];
     return step == STEP_RERUN ? ALL_QUARTERS : ALL_QUARTERS & ~(1U << (step - STEP_FIRST_OMISSION));
 }
 
@@ -64,7 +69,7 @@ static bool step_applies(const struct hearing *hearing, const struct corner *cor
     if (taken == 0 || taken == corner->nodes.count)
         return false;
     if (corner->step < STEP_RERUN)
-        return can_split && (corner->nodes.count > 2 || corner->step == STEP_FIRST_SPLIT);
+        return can_split && (corner->nodes.count > 2 || corner->step == STEP_RERUN - 1);
     return corner->nodes.count >= QUARTERS || !can_split;
 }
 
@@ -80,6 +85,7 @@ static void settle_step(struct hearing *hearing)
         search->phase = SEARCH_NARROWING;
     } else if (corner->nodes.count <= LARGEST_COMBINATION && search->corners.count > 1) {
         search->phase = SEARCH_CONFIRMING;
+        search->confirmation = (struct confirmation){0};
         LIST_ADD(hearing->pool, &search->found, *corner);
     } else {
         search->phase = SEARCH_STUCK;
@@ -118,16 +124,23 @@ static void replay_together(struct hearing *hearing, const struct trial *trial)
     }
 }
 
-static void replay_rerun(struct hearing *hearing, bool failed)
+/* The innermost corner was reached by a stray failure, or by a fault that comes and goes. */
+static void retreat(struct hearing *hearing)
 {
     struct search *search = &hearing->search;
-    struct corner *corner = innermost(search);
 
-    if (!failed) {
-        search->corners.count--;
-        innermost(search)->step++;
-        return;
+    search->corners.count--;
+    innermost(search)->step++;
+    if (++search->retreats > MOST_RETREATS) {
+        search->corners.count = 1;
+        search->phase = SEARCH_STUCK;
+    } else {
+        settle_step(hearing);
     }
+}
+
+static void note_rerun(const struct hearing *hearing, struct corner *corner)
+{
     corner->rerun = true;
     if (!corner->padded && corner->size > hearing->test->group_size) {
         corner->padded = true;
@@ -148,8 +161,12 @@ static void replay_step(struct hearing *hearing, const struct trial *trials, siz
             failure = trial;
     }
 
+    if (corner->step == STEP_RERUN && !failure) {
+        retreat(hearing);
+        return;
+    }
     if (corner->step == STEP_RERUN) {
-        replay_rerun(hearing, failure != NULL);
+        note_rerun(hearing, corner);
     } else if (!failure) {
         corner->step++;
     } else {
@@ -164,18 +181,25 @@ static void replay_step(struct hearing *hearing, const struct trial *trials, siz
     settle_step(hearing);
 }
 
-static void replay_confirmation(struct search *search, const struct trial *trials, size_t count)
+static void replay_confirmation(struct hearing *hearing, const struct trial *trials, size_t count)
 {
+    struct search *search = &hearing->search;
+    struct confirmation *tally = &search->confirmation;
+    const struct corner *corner = innermost(search);
+
     for (const struct trial *trial = trials; trial < trials + count; trial++) {
         bool passed = trial->outcome == OUTCOME_PASSED;
-        if (indexes_search(&trial->nodes, innermost(search)->nodes.items[0]))
-            ++*(passed ? &search->refuted : &search->confirmed);
+        if (indexes_search(&trial->nodes, corner->nodes.items[0]))
+            tally->refuted += passed;
         else
-            ++*(passed ? &search->controls_passed : &search->controls_failed);
+            ++*(passed ? &tally->controls_passed : &tally->controls_failed);
     }
-    if (++search->confirming_rounds >= MOST_CONFIRMING_ROUNDS ||
-        search->refuted >= DOUBTS_TO_GIVE_UP ||
-        search->controls_failed >= search->controls_passed + DOUBTS_TO_GIVE_UP)
+
+    bool any_will_do = corner->size > hearing->test->group_size &&
+                       tally->controls_failed > tally->controls_passed + DOUBTS_TO_GIVE_UP;
+    if (tally->refuted >= DOUBTS_TO_GIVE_UP)
+        retreat(hearing);
+    else if (++tally->rounds >= MOST_CONFIRMING_ROUNDS || any_will_do)
         search->phase = SEARCH_STUCK;
 }
 
@@ -192,7 +216,7 @@ static void replay_round(struct hearing *hearing, const struct trial *trials, si
     if (trials->purpose == PURPOSE_SEARCH && phase == SEARCH_NARROWING)
         replay_step(hearing, trials, count);
     if (trials->purpose == PURPOSE_CONFIRM && phase == SEARCH_CONFIRMING)
-        replay_confirmation(&hearing->search, trials, count);
+        replay_confirmation(hearing, trials, count);
 }
 
 void search_replay(struct hearing *hearing)
@@ -294,7 +318,7 @@ static void plan_confirmation(const struct hearing *hearing, struct pool *pool,
     const struct search *search = &hearing->search;
     const struct corner *corner = innermost(search);
     bool both_fit = spares->count + corner->nodes.count >= 2 * corner->size;
-    bool controls_turn = search->confirming_rounds % 2 == 1 && spares->count >= corner->size;
+    bool controls_turn = search->confirmation.rounds % 2 == 1 && spares->count >= corner->size;
 
     if (both_fit || !controls_turn)
         add_group(hearing, pool, round, take_quarters(pool, corner, ALL_QUARTERS), corner->size,

@@ -1,10 +1,14 @@
 /* Signs that the cause lies in no single part: then the finding is the fleet's, and no node's. */
 #include "judge/record.h"
 
+#include <math.h>
+
 enum {
     ROUNDS_TO_GIVE_UP = 2,
     ROUNDS_TO_COUNT = 3,
     LEAST_STRAYS = 4,
+    LEAST_TO_SHOW_SCATTER = 16,
+    ROUNDS_TO_WAIT = 12,
     FAST_RETESTS = 2,
     MOST_FAST_RETESTS = 4,
 };
@@ -12,7 +16,9 @@ enum {
 /* Strays beyond these rates, if that is more than chance, are a finding in themselves. */
 static const double USUAL_FAILURES = 0.05;
 static const double USUAL_SLOWDOWNS = 0.1;
+static const double WIDEST_TOLERANCE = 0.4;
 static const double CHANCE = 0.001;
+static const double QUIET_ENOUGH = 0.1;
 
 static void add_nodes_of(struct hearing *hearing, struct shared_fault *fault, size_t observation)
 {
@@ -74,7 +80,7 @@ static bool find_total_failure(struct hearing *hearing, size_t hardware)
     /* Where only one group fits at a time, a single dead node can be in the first few. */
     bool one_at_a_time = hearing->node_count > hearing->test->group_size &&
                          hearing->node_count < 2 * hearing->test->group_size;
-    if (rounds < (one_at_a_time ? hearing->node_count : ROUNDS_TO_GIVE_UP) || can_stand_alone)
+    if (rounds < (one_at_a_time ? hearing->node_count + 1 : ROUNDS_TO_GIVE_UP) || can_stand_alone)
         return false;
     blame_nobody(hearing, &fault);
     return true;
@@ -141,6 +147,42 @@ static void find_majorities(struct hearing *hearing)
         /* Those proved first must wait, in case they turn out to be the majority. */
         for (size_t i = 0; i < kin->failing.count; i++)
             hearing->parts.items[kin->failing.items[i]].standing = STANDING_OPEN;
+    }
+}
+
+static bool holds_ripe_part(const struct hearing *hearing, const struct observation *observation)
+{
+    for (size_t i = 0; i < observation->parts.count; i++) {
+        if (hearing->parts.items[observation->parts.items[i]].standing == STANDING_RIPE)
+            return true;
+    }
+    return false;
+}
+
+/* While many trials without the accused go the same way, what they share may be the cause. */
+static void wait_for_quiet(struct hearing *hearing, bool slow)
+{
+    double trials = 0;
+    double bad = 0;
+
+    for (size_t i = 0; i < hearing->observations.count; i++) {
+        const struct observation *observation = &hearing->observations.items[i];
+        if (is_small(observation->trial) && !holds_ripe_part(hearing, observation)) {
+            trials++;
+            bad += is_bad(observation) && slow == (observation->symptom == SYMPTOM_SLOW);
+        }
+    }
+    for (size_t i = 0; bad > 1 && bad > QUIET_ENOUGH * trials && i < hearing->parts.count; i++) {
+        struct part *part = &hearing->parts.items[i];
+        if (part->standing != STANDING_RIPE || part->role == ROLE_UPLINK ||
+            part->role == ROLE_SWITCH)
+            continue;
+
+        struct record record = record_of(hearing, hearing->pool, part);
+        if (slow == (record.symptom == SYMPTOM_SLOW)) {
+            part->standing = record.rounds < ROUNDS_TO_WAIT ? STANDING_OPEN : STANDING_SUSPECT;
+            part->caveat = "many trials without it go badly too";
+        }
     }
 }
 
@@ -230,6 +272,28 @@ static void find_fast_few(struct hearing *hearing)
     }
 }
 
+/* A tolerance can widen so far that passing within it would mean nothing. */
+static void find_scatter(struct hearing *hearing)
+{
+    for (size_t i = 0; i < hearing->figures.count; i++) {
+        struct like_figures *figures = &hearing->figures.items[i];
+        double stated = hearing->test->metrics.items[figures->metric].tolerance;
+        struct shared_fault fault = {.kind = SHARED_SCATTER, .figures = figures};
+        if (figures->values.count < LEAST_TO_SHOW_SCATTER ||
+            !(figures->tolerance > fmax(WIDEST_TOLERANCE, 4 * stated)))
+            continue;
+
+        for (size_t node = 0; node < hearing->node_count; node++) {
+            const struct seat *seat = &hearing->seats[node];
+            if (seat->compared &&
+                (figures->hardware == NO_INDEX || seat->hardware == figures->hardware))
+                indexes_add(hearing->pool, &fault.nodes, node);
+        }
+        LIST_ADD(hearing->pool, &hearing->shared, fault);
+        return;
+    }
+}
+
 void shared_find(struct hearing *hearing)
 {
     if (find_total_failure(hearing, NO_INDEX))
@@ -245,7 +309,10 @@ void shared_find(struct hearing *hearing)
     find_majorities(hearing);
     if (hearing->shared.count > 0)
         return;
+    wait_for_quiet(hearing, false);
+    wait_for_quiet(hearing, true);
     find_excess_strays(hearing, &hearing->failures, USUAL_FAILURES, false);
     find_excess_strays(hearing, &hearing->slowdowns, USUAL_SLOWDOWNS, true);
     find_fast_few(hearing);
+    find_scatter(hearing);
 }

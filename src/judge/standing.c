@@ -11,7 +11,9 @@ enum {
     ROUNDS_AGAINST_A_NODE = 3,
     ROUNDS_AGAINST_A_LEAF = 2,
     ROUNDS_TO_CALL_A_TIE = 4,
-    MOST_RETESTS = 30,
+    ROUNDS_TO_GIVE_UP = 12,
+    MOST_RETESTS = 40,
+    RETESTS_TO_CLEAR = 10,
     LEAST_LIKE_NODES = 3,
     /* One lucky pass is not innocence. */
     GOOD_TRIALS_OWED = 2,
@@ -61,8 +63,8 @@ static bool is_confirmed(const struct hearing *hearing, const struct part *part,
     bool is_latest =
         search->corners.count > 0 &&
         indexes_equal(&search->corners.items[search->corners.count - 1].nodes, &part->nodes);
-    bool others_pass =
-        !is_latest || part->least_size == 0 || search->controls_passed > search->controls_failed;
+    bool others_pass = !is_latest || part->least_size == 0 ||
+                       search->confirmation.controls_passed > search->confirmation.controls_failed;
     return fresh >= ROUNDS_AGAINST_A_NODE && others_pass;
 }
 
@@ -114,10 +116,15 @@ static void decide(struct hearing *hearing, struct part *part)
     if (proved) {
         part->caveat = find_caveat(hearing, part, &record);
         part->standing = part->caveat ? STANDING_SUSPECT : STANDING_RIPE;
-    } else if (record.rounds >= ROUNDS_TO_CALL_A_TIE && are_inseparable(hearing, part)) {
+    } else if ((record.rounds >= ROUNDS_TO_CALL_A_TIE && are_inseparable(hearing, part)) ||
+               (record.rounds >= ROUNDS_TO_GIVE_UP && record.against.count == record.trials &&
+                part->role < ROLE_COMBINATION)) {
         part->standing = STANDING_SUSPECT;
-    } else if (part->role <= ROLE_DEVICE &&
-               record.retests >= MOST_RETESTS + hearing->inquiry->sweeps) {
+    } else if (part->role <= ROLE_DEVICE && record.rounds == 0 &&
+               record.retests >= RETESTS_TO_CLEAR) {
+        part->standing =
+            STANDING_CLEAR; /* whatever it does in large groups is left to the search */
+    } else if (part->role <= ROLE_DEVICE && record.retests >= MOST_RETESTS + hearing->sweeps) {
         part->caveat = "retests neither proved nor cleared it";
         part->standing = STANDING_SUSPECT;
     } else {
