@@ -50,13 +50,22 @@ static void list_untested(const struct hearing *hearing, struct pool *pool, cons
     }
 }
 
+static bool has_several_kinds(const struct hearing *hearing)
+{
+    for (size_t i = 1; i < hearing->figures.count; i++) {
+        if (hearing->figures.items[i].hardware != hearing->figures.items[0].hardware)
+            return true;
+    }
+    return false;
+}
+
 static const char *label_of(const struct hearing *hearing, struct pool *pool,
                             const struct like_figures *set)
 {
     struct buffer label = {.pool = pool};
 
-    if (hearing->hardware.names.count > 1)
-        buffer_add(&label, set->hardware == NO_INDEX
+    if (has_several_kinds(hearing))
+ buffer_add(&label, set->hardware == NO_INDEX
                                ? "mixed hardware"
                                : hearing->hardware.names.items[set->hardware]);
     if (hearing->leaves.count > 1) {

@@ -51,6 +51,7 @@ static const double MARGINAL_SHARE = 0.03;
 static const struct strays PRESUMED_STRAYS = {.bad = 0.5, .trials = 25};
 /* A culprit this probable is left out when the strays are counted. */
 static const double SURE_ENOUGH = 0.9;
+static const double NEGLIGIBLE_LOG_RATIO = -12;
 static const double RIVAL_SHARE = 0.05;
 
 struct model {
@@ -171,18 +172,21 @@ static double log_odds(const struct model *model, const struct part *part, const
 {
     double sound =
         stats_log_add(stray_allowance, prior[STATE_MARGINAL] + part->evidence[STATE_MARGINAL]);
-    double faulty = -INFINITY;
-    double best = -INFINITY;
+    enum state best = FIRST_FAULTY_STATE;
+    double weights[STATE_COUNT];
+    double relative = 0;
 
     for (enum state state = FIRST_FAULTY_STATE; state < STATE_COUNT; state++) {
-        double weight = prior[state] + part->evidence[state];
-        faulty = stats_log_add(faulty, weight);
-        if (likeliest && weight > best) {
-            best = weight;
-            *likeliest = state;
-        }
+        weights[state] = prior[state] + part->evidence[state];
+        best = weights[state] > weights[best] ? state : best;
     }
-    return faulty - sound - log_choices(model, part);
+    for (enum state state = FIRST_FAULTY_STATE; state < STATE_COUNT; state++) {
+        if (weights[state] - weights[best] > NEGLIGIBLE_LOG_RATIO)
+            relative += exp(weights[state] - weights[best]);
+    }
+    if (likeliest)
+        *likeliest = best;
+    return weights[best] + log(relative) - sound - log_choices(model, part);
 }
 
 static double learnt_odds(const struct model *model, size_t index, enum state *likeliest)

@@ -25,6 +25,9 @@ static void fail_with_cause(struct store *store)
     int cause =
         code == SQLITE_IOERR || code == SQLITE_CANTOPEN ? sqlite3_system_errno(store->database) : 0;
 
+    /* After a failed commit, only the file still knows what the system said. */
+    if (code == SQLITE_IOERR && cause == 0)
+        sqlite3_file_control(store->database, "main", SQLITE_FCNTL_LAST_ERRNO, &cause);
     if (code == SQLITE_FULL || cause == ENOSPC || cause == EDQUOT || cause == EFBIG)
         sql_fail(store, "the disk is full; free some space, or use --state DIR");
     else if (cause)

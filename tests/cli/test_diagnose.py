@@ -1,0 +1,157 @@
+"""diagnose, with shell scripts as the user's command."""
+
+import subprocess
+from xml.etree import ElementTree
+
+import pytest
+from helpers import findings
+
+
+def diagnose(muster, nodes, script, *options, exits):
+    """In the script, `has NAME` says whether that node is in the group."""
+    prelude = 'has() { case ",$MUSTER_NODES," in *,$1,*) ;; *) false;; esac; }; '
+    command = ["sh", "-c", prelude + script, "sh", "{nodes}", "{count}"]
+    return muster.json("diagnose", "-w", nodes, *options, "--", *command, exits=exits)
+
+
+@pytest.fixture
+def topology(muster):
+    lines = [f"SwitchName=s{leaf} Nodes={leaf}[1-8]\n" for leaf in "abcd"]
+    return ["--topology", muster.write("topology.conf", "".join(lines))]
+
+
+def test_the_command_is_told_its_group(muster):
+    script = 'echo "$MUSTER_ROUND $MUSTER_NODES $1 $2" >> calls'
+    report = diagnose(muster, "n[1-6]", script, "--group-size", "3", exits=0)
+    calls = [line.split() for line in (muster.directory / "calls").read_text().splitlines()]
+    assert [(call[0], call[3]) for call in calls] == [("1", "3")] * 2 + [("2", "3")] * 2 + [("3", "6")]
+    assert all(call[1] == call[2] for call in calls)
+    assert report["tests"][0]["coverage"]["intermittent_miss_chance"] == 0.25
+
+
+def test_no_shell_touches_the_arguments(muster):
+    muster.json("diagnose", "-w", "n[1-2]", "--", "touch", "$(id); *")
+    assert (muster.directory / "$(id); *").exists()
+
+
+def test_a_dead_node_with_its_evidence_and_a_way_to_reproduce(muster):
+    report = diagnose(muster, "n[1-15]", "! has n7 || { echo link down >&2; exit 1; }", exits=1)
+    assert findings(report) == [("faulty", "node", "n7")]
+    finding = report["findings"][0]
+    assert finding["confidence"] >= 0.999
+    assert "different partners: link down (exit 1)" in finding["reason"]
+    assert all("7" in line for line in finding["evidence"])
+    again = subprocess.run(["sh", "-c", finding["reproduce"]], capture_output=True, text=True, check=False)
+    assert (again.returncode, again.stderr) == (1, "link down\n")
+
+    junit = ElementTree.fromstring(muster.run("report", "--format", "junit").stdout)
+    assert [case.get("name") for case in junit.findall(".//testcase[failure]")] == ["n7"]
+    assert junit.find("testsuite").get("tests") == "15"
+
+
+@pytest.mark.parametrize(("slow", "options"), [(85, []), (120, ["--lower-is-better"])])
+def test_a_slow_node(muster, slow, options):
+    script = f"if has n3; then echo took {slow}; else echo took 100; fi"
+    report = diagnose(muster, "n[1-16]", script, "--metric", r"took (\d+)", *options, exits=1)
+    assert findings(report) == [("faulty", "node", "n3")]
+    assert "like pairs reach 100" in report["findings"][0]["reason"]
+
+
+def test_a_steady_gap_within_the_tolerance_is_no_fault(muster):
+    script = "if has n3; then echo rate 95.5; else echo rate 100; fi"
+    diagnose(muster, "n[1-16]", script, "--metric", r"rate (\S+)", "--sweeps", "8", exits=0)
+
+
+def test_a_hung_node(muster):
+    report = diagnose(muster, "n[1-8]", "! has n2 || sleep 600", "--trial-timeout", "1s", exits=1)
+    assert findings(report) == [("faulty", "node", "n2")]
+    assert "timed out" in report["findings"][0]["reason"]
+
+
+def test_a_trial_far_behind_its_peers_is_cut_off(muster):
+    script = '[ "$MUSTER_ROUND" != 1 ] || ! has n2 || sleep 600'
+    report = diagnose(muster, "n[1-16]", script, exits=0)
+    late = [trial["message"] for trial in report["trial_log"] if trial["outcome"] != "passed"]
+    assert late == ["cut off, having run far longer than its peers"]
+
+
+SLOW_UPLINK = """case $1 in b*,b*) echo rate 100;; *b*) echo rate 50;;
+    a?,a?|c?,c?|d?,d?) echo rate 100;; *) echo rate 80;; esac"""
+LEAVES = "a[1-8],b[1-8],c[1-8],d[1-8]"
+
+
+def test_a_slow_uplink_is_not_charged_to_its_nodes(muster, topology):
+    report = diagnose(muster, LEAVES, SLOW_UPLINK, "--metric", r"rate (\d+)", *topology, exits=1)
+    assert findings(report) == [("faulty", "uplink", "sb")]
+    affected = [node["name"] for node in report["nodes"] if node["status"] != "pass"]
+    assert affected == [f"b{number}" for number in range(1, 9)]
+    assert report["tests"][0]["coverage"]["uplinks_exercised"] == ["sa", "sb", "sc", "sd"]
+
+
+def test_nor_without_a_topology(muster):
+    report = diagnose(muster, LEAVES, SLOW_UPLINK, "--metric", r"rate (\d+)", "--seed", "1", exits=3)
+    assert "--topology" in " ".join(finding["reason"] for finding in report["findings"])
+
+
+def test_two_nodes_that_fail_only_together(muster, topology):
+    report = diagnose(muster, LEAVES, "! { has a3 && has d6; }", *topology, exits=1)
+    assert findings(report) == [("faulty", "combination", "a3,d6")]
+
+
+def test_a_node_that_fails_only_in_large_groups(muster):
+    report = diagnose(muster, "n[1-64]", '[ "$2" -lt 16 ] || ! has n41', exits=1)
+    assert findings(report) == [("faulty", "node", "n41")]
+    assert report["findings"][0]["fault"] == "at-scale"
+
+
+def test_an_intermittent_node(muster):
+    script = "! has n5 || [ $((MUSTER_ROUND % 2)) = 0 ]"
+    report = diagnose(muster, "n[1-32]", script, "--seed", "1", exits=1)
+    assert findings(report) == [("faulty", "node", "n5")]
+    assert report["findings"][0]["fault"] == "intermittent"
+
+
+def test_a_command_that_fails_everywhere(muster):
+    report = diagnose(muster, "n[1-64]", "echo no licence >&2; exit 1", exits=3)
+    assert (findings(report), report["rounds"]) == ([("suspect", "fleet", "command")], 2)
+    assert "no licence" in report["findings"][0]["reason"]
+
+
+def test_large_groups_that_fail_whatever_their_nodes(muster):
+    report = diagnose(muster, "n[1-64]", '[ "$2" -lt 16 ]', exits=3)
+    assert findings(report) == [("suspect", "fleet", "command")]
+
+
+@pytest.mark.parametrize(
+    ("nodes", "script", "exits", "expected"),
+    [
+        ("n1", "true", 3, []),
+        ("n[1-2]", "true", 0, []),
+        ("n[1-2]", "! has n1", 3, [("suspect", "fleet", "command")]),
+        ("n[1-3]", "true", 0, []),
+        ("n[1-3]", "! has n2", 1, [("faulty", "node", "n2")]),
+        ("n[1-7]", "! has n7", 1, [("faulty", "node", "n7")]),
+        ("n[1-9]", "case $1 in *[1-6]*) false;; esac", 3, [("suspect", "fleet", "command")]),
+    ],
+)
+def test_small_odd_and_mostly_bad_fleets(muster, nodes, script, exits, expected):
+    assert findings(diagnose(muster, nodes, script, "--seed", "1", exits=exits)) == expected
+
+
+def test_too_few_rounds_is_no_pass(muster):
+    report = diagnose(muster, "n[1-8]", "true", "--max-rounds", "2", exits=3)
+    assert "all together" in report["untested"][0]["reason"]
+
+
+def test_jobs_bounds_the_trials_at_once(muster):
+    script = "mkdir running && sleep 0.02 && rmdir running"
+    report = diagnose(muster, "n[1-8]", script, "--jobs", "1", exits=0)
+    assert {trial["outcome"] for trial in report["trial_log"]} == {"passed"}
+
+
+def test_a_thousand_nodes_fit_a_screen(muster):
+    report = diagnose(muster, "n[0001-1000]", "case $1 in *37,*|*37) false;; esac", exits=1)
+    assert len(report["findings"]) == 10
+    text = muster.run("report").stdout
+    assert len(text.splitlines()) <= 30
+    assert "faulty 10 nodes: n[0037,0137," in text

@@ -1,0 +1,73 @@
+"""Catalog files, topologies and host files, as people save them."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+SAMPLES = Path(__file__).resolve().parents[3] / "shared/samples"
+SAVINGS = {
+    "windows": lambda text: b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode(),
+    "powershell": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+    "trailing spaces": lambda text: text.replace("\n", "  \n").rstrip("\n").encode(),
+    "no-break spaces": lambda text: text.replace(" ", "\u00a0").encode(),
+}
+FILES = {
+    "topology": (["parse", "topology"], "# racks\nSwitchName=a Nodes=n[1-4]\nSwitchName=b Nodes=m1\n"),
+    "hosts": (["parse", "hosts"], "n[1-4] slots=2\n# spare\nm1\n"),
+    "catalog": (["catalog", "show", "a/b", "--catalog"], "test: a/b\ncommand:\n  - hostname\n"),
+}
+
+
+@pytest.mark.parametrize("saving", SAVINGS)
+@pytest.mark.parametrize("kind", FILES)
+def test_reads_like_a_clean_file(muster, kind, saving):
+    command, text = FILES[kind]
+    clean = muster.json(*command, muster.write("file", text))
+    assert muster.json(*command, muster.write("file", SAVINGS[saving](text))) == clean
+
+
+def test_topology_from_standard_input(muster):
+    listing = "BlockName=b1 BlockIndex=0 Nodes=n[1-18] BlockSize=18\nBlockName=b2 Nodes=n[19-36]\n"
+    result = muster.run("parse", "topology", "-", stdin_text=listing)
+    assert result.stdout.splitlines()[0] == "36 nodes on 2 leaves"
+
+
+def test_a_site_amends_a_built_in_test(muster):
+    muster.write(".config/muster/catalog/cpu.yml", "test: compute/cpu\nmetrics: {throughput: {min: 7}}")
+    test = muster.json("catalog", "show", "compute/cpu")
+    assert test["metrics"]["throughput"]["min"] == 7
+    assert test["metrics"]["throughput"]["unit"] == "GFLOP/s"
+    assert test["command"][0] == "muster-node"
+
+
+def test_what_show_prints_is_a_catalog_file(muster):
+    for test in muster.json("catalog", "list")["tests"]:
+        shown = muster.run("catalog", "show", test["test"]).stdout
+        copy = muster.write("copy.yaml", shown.replace(f"test: {test['test']}", "test: a/copy"))
+        again = muster.json("catalog", "show", "a/copy", "--catalog", copy)
+        assert again == {**test, "test": "a/copy", "origin": str(copy)}
+
+
+def sample_host_lists():
+    table = SAMPLES / "hostlist.tsv"
+    rows = table.read_text().splitlines()[1:] if table.exists() else []
+    return [pytest.param(*row.split("\t")[:2], id=row.split("\t")[0]) for row in rows]
+
+
+@pytest.mark.parametrize(("expression", "expansion"), sample_host_lists())
+def test_sample_host_list(muster, expression, expansion):
+    path = muster.write("hosts", expression)
+    if expansion == "ERROR":
+        assert "bad host list" in muster.error("parse", "hosts", path)
+        return
+    parsed = muster.json("parse", "hosts", path)
+    assert parsed["nodes"] == expansion.split(",")
+    folded = muster.write("folded", parsed["summary"]["hostlist"])
+    assert sorted(muster.json("parse", "hosts", folded)["nodes"]) == sorted(parsed["nodes"])
+
+
+@pytest.mark.parametrize("sample", sorted(SAMPLES.glob("topology/*.txt")), ids=lambda path: path.stem)
+def test_sample_topology(muster, sample):
+    expected = json.loads(sample.with_suffix(".expect.json").read_text())
+    assert expected.items() <= muster.json("parse", "topology", sample)["summary"].items()

@@ -1,0 +1,79 @@
+"""Help, and what bad input gets."""
+
+import pytest
+
+COMMANDS = ["certify", "diagnose", "simulate", "report", "history", "catalog", "parse"]
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_command_has_help_with_an_example(muster, command):
+    result = muster.run(command, "--help")
+    assert result.returncode == 0
+    assert f"muster {command}" in result.stdout.split("Example:")[1]
+    assert command in muster.run("--help").stdout
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("certfy", "unknown command 'certfy'; did you mean 'certify'?"),
+        ("certify --suit quick", "unknown option '--suit'; did you mean '--suite'?"),
+        ("certify --suite quik", "unknown suite 'quik'; did you mean 'quick'?"),
+        ("certify --test compute/cpuu", "did you mean 'compute/cpu'?"),
+        ("certify --via slrum", "did you mean 'slurm'?"),
+        ("certify --format xml", "unknown format 'xml'"),
+        ("certify -w n[1-4", "bad host list 'n[1-4': a '[' is not closed"),
+        ("certify -w n[1-2] -x n[1-9]", "--exclude leaves no node"),
+        ("certify -w ,", "names no node"),
+        ("certify -w ^missing", "cannot read missing"),
+        ("certify -w", "--nodes needs a value"),
+        ("certify --timeout soon", "--timeout: 'soon' is not a duration"),
+        ("certify --partition gpu", "need --via slurm"),
+        ("certify --via ssh", "name some with -w"),
+        ("certify --threshold compute/cpu:thruput>=1", "did you mean 'throughput'?"),
+        ("certify --threshold compute/cpu:throughput", "expected TEST:METRIC>=NUMBER"),
+        ("certify --ports 5", "--ports: expected a range"),
+        ("certify --node-binary missing", "cannot read missing"),
+        ("certify --resume 1234", "there is no run '1234'"),
+        ("certify --resume 1234 -w n1", "leave out '-w'"),
+        ("certify n1", "unexpected argument 'n1'"),
+        ("diagnose -w n[1-4]", "give the command after '--'"),
+        ("diagnose -- true", "name the nodes"),
+        ("diagnose -w n[1-4] -- no-such-program", "cannot run 'no-such-program'"),
+        ("diagnose -w n[1-4] --metric rate -- true", "captures nothing"),
+        ("diagnose -w n[1-4] --metric ( -- true", "bad pattern"),
+        ("diagnose -w n[1-4] --group-size 0 -- true", "at least 1"),
+        ("simulate --fault slwo", "did you mean 'slow'?"),
+        ("simulate --size 4 --fault dead:5", "too few nodes"),
+        ("report", "there is no run yet"),
+        ("catalog show burnin", "did you mean 'burn-in'?"),
+        ("parse topolgy -", "did you mean 'topology'?"),
+    ],
+)
+def test_bad_usage_names_its_cause(muster, line, message):
+    assert message in muster.error(*line.split())
+    assert muster.json("history")["runs"] == []
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("test: a/b\ncomand: [x]\n", "site.yaml:2: unknown key 'comand'; did you mean 'command'?"),
+        ("tset: a/b\n", "site.yaml:1: unknown key 'tset'"),
+        ("test: a/b\ncommand: x y\n", "site.yaml:2: command: expected a list"),
+        ("test: a/b\n", "site.yaml:1: the test a/b is new, and has no 'command'"),
+        ("test: compute/cpu\nmetrics:\n  throughput:\n    better: more\n", "site.yaml:4: better:"),
+        ("test: compute/cpu\nmetrics:\n  throughput: {tolerance: 5}\n", "not a share such as 5%"),
+        ("test: compute/cpu\ntimeout: 1\ntimeout: 2\n", "site.yaml:3: the key 'timeout' is given"),
+        ("suite: s\ntests: [compute/cpus]\n", "site.yaml:2: unknown test 'compute/cpus'; did you"),
+        ("test: [\n", "site.yaml:2:"),
+    ],
+)
+def test_bad_catalog_file_names_the_line(muster, text, message):
+    muster.write("site.yaml", text)
+    assert message in muster.error("certify", "--catalog", "site.yaml")
+
+
+def test_a_missing_scheduler_is_named(muster):
+    muster.environment["PATH"] = str(muster.directory)
+    assert "cannot run scontrol" in muster.error("certify", "--via", "slurm")

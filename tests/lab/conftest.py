@@ -1,0 +1,44 @@
+import json
+import os
+
+import pytest
+from cluster import Faults, Lab, why_unavailable
+
+
+def start_lab(build, count, leaf_count):
+    reason = why_unavailable()
+    if reason:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    lab = Lab(f"test{os.getpid()}", count, leaf_count)
+    lab.up(build)
+    return lab
+
+
+@pytest.fixture(scope="module")
+def lab(request, build):
+    """Eight nodes on two leaves, unless the test module sets LEAVES."""
+    lab = start_lab(build, 8, getattr(request.module, "LEAVES", 2))
+    yield lab
+    lab.down()
+
+
+@pytest.fixture
+def faults(lab):
+    """Also leaves the lab as it found it."""
+    faults = Faults(lab)
+    yield faults
+    faults.clear()
+    lab.run("head", "scancel", "--user", "lab")
+    lab.wait_for_idle()
+
+
+@pytest.fixture
+def muster(lab, faults):
+    """Runs a command as an ordinary user, on the head unless told otherwise, and gives its JSON."""
+
+    def run(command, *arguments, exits=0):
+        result = lab.run("head", "muster", command, "--json", *arguments)
+        assert result.returncode == exits, lab.run("head", "muster", "report").stdout + result.stderr
+        return json.loads(result.stdout)
+
+    return run
