@@ -296,7 +296,9 @@ TEST(fleets_of_every_shape)
         const struct run *run = rehearsal_run_one(pool, &rehearsal, 0, &score, pool, &error);
         if (score.accusing_runs > 0 || (dead > 0 && run->verdict == VERDICT_PASS))
             fail_msg("seed %zu: a wrong answer", seed);
-        if (dead == 0 && size >= rehearsal.group_size && run->verdict != VERDICT_PASS)
+        /* Leaves that it was not told of make sound pairs differ, which it may not explain. */
+        bool can_tell = size >= rehearsal.group_size && !rehearsal.hides_topology;
+        if (dead == 0 && can_tell && run->verdict != VERDICT_PASS)
             fail_msg("seed %zu: a sound fleet did not pass:\n%s", seed, report_text(run, &(struct text_style){0}));
     }
 }
