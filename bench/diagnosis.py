@@ -76,18 +76,25 @@ def misses_of(row: Row, score: Score) -> list[str]:
 
 
 def cell(row: Row, score: Score) -> str:
-    return f"{share_of(row, score):.2%} / {score['median_rounds']:g} / {score['runs_accusing_falsely']}"
+    rounds, accusing = score["median_rounds"], score["runs_accusing_falsely"]
+    return f"{share_of(row, score):.2%} / {rounds:g} / {accusing}"
 
 
 def run_rows(condition: str, runs: int) -> list[list[Score]]:
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as workers:
-        return list(workers.map(lambda row: simulate(f"{row.arguments} {condition}", runs)[0], ROWS))
+        return list(
+            workers.map(lambda row: simulate(f"{row.arguments} {condition}", runs)[0], ROWS)
+        )
 
 
 def too_many_accusations(name: str, results: list[list[Score]]) -> list[str]:
     accusing = sum(methods[0]["runs_accusing_falsely"] for methods in results)
     runs = sum(methods[0]["runs"] for methods in results)
-    return [f"{name}: {accusing} of {runs} runs accuse falsely"] if accusing > MOST_ACCUSING * runs else []
+    return (
+        [f"{name}: {accusing} of {runs} runs accuse falsely"]
+        if accusing > MOST_ACCUSING * runs
+        else []
+    )
 
 
 def standard(runs: int) -> list[str]:
@@ -95,8 +102,14 @@ def standard(runs: int) -> list[str]:
     print(f"{runs} runs a row. Cells: found / median rounds / runs that accuse a sound part.\n")
     print_table(
         ["Planted", "Target", "Muster", "Bisection (model)", "Pair, then retest (model)"],
-        [[row.name, f"{row.least_share:.1%} / {row.most_rounds}", *(cell(row, score) for score in methods)]
-         for row, methods in zip(ROWS, results)],
+        [
+            [
+                row.name,
+                f"{row.least_share:.1%} / {row.most_rounds}",
+                *(cell(row, score) for score in methods),
+            ]
+            for row, methods in zip(ROWS, results)
+        ],
     )
     misses = [miss for row, methods in zip(ROWS, results) for miss in misses_of(row, methods[0])]
     return misses + too_many_accusations("standard", results)
@@ -105,11 +118,21 @@ def standard(runs: int) -> list[str]:
 def harder(runs: int) -> list[str]:
     results = {name: run_rows(CONDITIONS[name], runs) for name in list(CONDITIONS)[1:]}
     rows = [
-        [row.name, *(f"{share_of(row, each[index][0]):.1%} / {each[index][0]['median_rounds']:g}" for each in results.values())]
+        [
+            row.name,
+            *(
+                f"{share_of(row, each[index][0]):.1%} / {each[index][0]['median_rounds']:g}"
+                for each in results.values()
+            ),
+        ]
         for index, row in enumerate(ROWS)
     ]
-    accusing = [sum(methods[0]["runs_accusing_falsely"] for methods in each) for each in results.values()]
-    passing = [sum(methods[0]["verdicts"]["pass"] for methods in each[1:]) for each in results.values()]
+    accusing = [
+        sum(methods[0]["runs_accusing_falsely"] for methods in each) for each in results.values()
+    ]
+    passing = [
+        sum(methods[0]["verdicts"]["pass"] for methods in each[1:]) for each in results.values()
+    ]
     rows.append(["runs that accuse a sound part", *map(str, accusing)])
     rows.append(["runs that pass a planted fault", *map(str, passing)])
     print(f"{runs} runs a row, Muster alone. Cells: found / median rounds.\n")
@@ -124,12 +147,23 @@ def large(runs: int) -> list[str]:
         (score, *_), megabytes = simulate(f"--size {size} --fault dead:{dead}", runs)
         row = Row(f"{size} nodes", "", 0.999, 10)
         seconds = score["longest_planning_seconds"]
-        rows.append([str(size), str(dead), cell(row, score), f"{seconds * 1000:.0f} ms", f"{megabytes:.0f} MB"])
+        rows.append(
+            [
+                str(size),
+                str(dead),
+                cell(row, score),
+                f"{seconds * 1000:.0f} ms",
+                f"{megabytes:.0f} MB",
+            ]
+        )
         misses += misses_of(row, score)
         if seconds > 1 or megabytes > 200:
             misses.append(f"{row.name}: {seconds:.2f} s and {megabytes:.0f} MB")
     print(f"{runs} runs a row.\n")
-    print_table(["Nodes", "Dead", "Found / rounds / accusing", "Longest round of judging", "Peak memory"], rows)
+    print_table(
+        ["Nodes", "Dead", "Found / rounds / accusing", "Longest round of judging", "Peak memory"],
+        rows,
+    )
     return misses
 
 

@@ -27,7 +27,18 @@ def time_muster(lab: Lab) -> float:
     for node in lab.nodes:
         lab.run(node, "rm", "-rf", "/tmp/muster-4242")
     started = time.monotonic()
-    result = lab.run("head", "muster", "certify", "--json", "-w", NODES, "--catalog", "trivial.yaml", "--test", "trivial")
+    result = lab.run(
+        "head",
+        "muster",
+        "certify",
+        "--json",
+        "-w",
+        NODES,
+        "--catalog",
+        "trivial.yaml",
+        "--test",
+        "trivial",
+    )
     elapsed = time.monotonic() - started
     report = json.loads(result.stdout)
     if (report["verdict"], report["trials"]) != ("pass", HOSTS * ROUNDS):
@@ -48,7 +59,9 @@ def main() -> int:
     with running_lab("launch", HOSTS, slurm=False) as lab:
         for node in lab.nodes:
             lab.cgroups.limit_cpu(node, None)
-        (lab.home / "trivial.yaml").write_text(f'test: trivial\ncommand: ["true"]\nsweeps: {ROUNDS}\n')
+        (lab.home / "trivial.yaml").write_text(
+            f'test: trivial\ncommand: ["true"]\nsweeps: {ROUNDS}\n'
+        )
         turns = [(time_muster(lab), time_pdsh(lab)) for _ in range(TURNS)]
 
     ours, theirs = (statistics.median(side) for side in zip(*turns))

@@ -71,10 +71,21 @@ def memory() -> tuple[Callable[[], Figures], Callable[[], Figures]]:
 
 
 def muster_tcp() -> Figures:
-    shared = {"MUSTER_NODES": "127.0.0.1,127.0.0.1", "MUSTER_PORT": str(PORT), "MUSTER_TOKEN": "bench"}
+    shared = {
+        "MUSTER_NODES": "127.0.0.1,127.0.0.1",
+        "MUSTER_PORT": str(PORT),
+        "MUSTER_TOKEN": "bench",
+    }
     argv = [NODE, "bench", "tcp", "--seconds", "4", "--streams", "1"]
-    ranks = [subprocess.Popen(argv, stdout=subprocess.PIPE, text=True, env={**shared, "MUSTER_RANK": rank}) for rank in "01"]
-    return {"tcp": statistics.mean(figures_in(rank.communicate()[0])["bandwidth"] for rank in ranks)}
+    ranks = [
+        subprocess.Popen(
+            argv, stdout=subprocess.PIPE, text=True, env={**shared, "MUSTER_RANK": rank}
+        )
+        for rank in "01"
+    ]
+    return {
+        "tcp": statistics.mean(figures_in(rank.communicate()[0])["bandwidth"] for rank in ranks)
+    }
 
 
 def iperf3() -> Figures:
@@ -90,9 +101,13 @@ def fio() -> Figures:
     with tempfile.TemporaryDirectory(dir="/var/tmp") as directory:
         common = f"fio --output-format=json --name=x --filename={directory}/x --direct=1 --bs=1M"
         common += " --ioengine=libaio --iodepth=8"
-        written = json.loads(output_of(f"{common} --rw=write --size=2G --runtime=2 --time_based"))["jobs"][0]["write"]
+        written = json.loads(output_of(f"{common} --rw=write --size=2G --runtime=2 --time_based"))[
+            "jobs"
+        ][0]["write"]
         size = min(written["io_bytes"], 2 << 30)
-        read = json.loads(output_of(f"{common} --rw=read --size={size} --runtime=2 --time_based"))["jobs"][0]["read"]
+        read = json.loads(output_of(f"{common} --rw=read --size={size} --runtime=2 --time_based"))[
+            "jobs"
+        ][0]["read"]
     return {"write": written["bw_bytes"] / 1e6, "read": read["bw_bytes"] / 1e6}
 
 
@@ -100,7 +115,12 @@ def muster_disk() -> Figures:
     return figures_in(output_of(f"{NODE} bench disk --seconds 4.5 --scratch /var/tmp"))
 
 
-PARTS = {"cpu": cpu, "memory": memory, "tcp": lambda: (muster_tcp, iperf3), "disk": lambda: (muster_disk, fio)}
+PARTS = {
+    "cpu": cpu,
+    "memory": memory,
+    "tcp": lambda: (muster_tcp, iperf3),
+    "disk": lambda: (muster_disk, fio),
+}
 
 
 def compare(part: str, turns: int) -> list[tuple[list[str], bool]]:
@@ -111,9 +131,18 @@ def compare(part: str, turns: int) -> list[tuple[list[str], bool]]:
         unit, peer, least, most = TARGETS[metric]
         ratios = [mine[metric] / its[metric] for mine, its in pairs]
         ratio = statistics.median(ratios)
-        medians = [f"{statistics.median(pair[side][metric] for pair in pairs):.1f}" for side in (0, 1)]
-        row = [f"{part} {metric}, {unit}" if part != metric else f"tcp, {unit}", medians[0], f"{medians[1]} ({peer})"]
-        row += [f"{ratio:.2f} ({min(ratios):.2f} to {max(ratios):.2f})", f"{least} to {most}" if most else f"{least} or more"]
+        medians = [
+            f"{statistics.median(pair[side][metric] for pair in pairs):.1f}" for side in (0, 1)
+        ]
+        row = [
+            f"{part} {metric}, {unit}" if part != metric else f"tcp, {unit}",
+            medians[0],
+            f"{medians[1]} ({peer})",
+        ]
+        row += [
+            f"{ratio:.2f} ({min(ratios):.2f} to {max(ratios):.2f})",
+            f"{least} to {most}" if most else f"{least} or more",
+        ]
         rows.append((row, least <= ratio <= (most or ratio)))
     return rows
 
@@ -127,7 +156,9 @@ def main() -> int:
         sys.exit("this needs the packages likwid, iperf3 and fio")
 
     results = [row for part in arguments.only or PARTS for row in compare(part, arguments.turns)]
-    print_table(["Figure", "Muster", "Peer", "Ratio (range)", "Target"], [row for row, _ in results])
+    print_table(
+        ["Figure", "Muster", "Peer", "Ratio (range)", "Target"], [row for row, _ in results]
+    )
     return 0 if all(met for _, met in results) else 1
 
 

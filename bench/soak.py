@@ -21,21 +21,31 @@ def soak(name: str, runs: int, certify: Callable[[], str]) -> tuple[list[str], b
     for number in range(1, runs + 1):
         report = json.loads(certify())
         reports.append(report)
-        print(f"{name} {number}: {report['verdict']}, {report['rounds']} rounds, {report['seconds']:.0f} s", file=sys.stderr)
+        print(f"{name} {number}: {report['verdict']} in {report['seconds']:.0f} s", file=sys.stderr)
         if report["verdict"] != "pass":
             print(json.dumps(report["findings"] + report["untested"], indent=1), file=sys.stderr)
 
     passed = sum(report["verdict"] == "pass" for report in reports)
     seconds = [report["seconds"] for report in reports]
     rounds = statistics.median(report["rounds"] for report in reports)
-    row = [name, f"{passed} of {runs}", f"{rounds:g}", f"{statistics.median(seconds):.0f} s", f"{max(seconds):.0f} s"]
+    row = [
+        name,
+        f"{passed} of {runs}",
+        f"{rounds:g}",
+        f"{statistics.median(seconds):.0f} s",
+        f"{max(seconds):.0f} s",
+    ]
     return row, passed == runs
 
 
 def soak_this_machine(runs: int) -> tuple[list[str], bool]:
     with tempfile.TemporaryDirectory() as state:
         argv = [str(BUILD / "muster"), "certify", "--json", "--quiet", "--state", state]
-        return soak("this machine", runs, lambda: subprocess.run(argv, stdout=subprocess.PIPE, text=True, check=False).stdout)
+        return soak(
+            "this machine",
+            runs,
+            lambda: subprocess.run(argv, stdout=subprocess.PIPE, text=True, check=False).stdout,
+        )
 
 
 def soak_lab(via: str, runs: int) -> tuple[list[str], bool]:
@@ -54,7 +64,9 @@ def main() -> int:
         soak_this_machine(arguments.runs) if target == "local" else soak_lab(target, arguments.runs)
         for target in arguments.only or TARGETS
     ]
-    print_table(["Target", "Passed", "Median rounds", "Median time", "Longest"], [row for row, _ in results])
+    print_table(
+        ["Target", "Passed", "Median rounds", "Median time", "Longest"], [row for row, _ in results]
+    )
     return 0 if all(passed for _, passed in results) else 1
 
 

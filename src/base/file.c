@@ -105,8 +105,9 @@ char *file_read_text(struct pool *pool, const char *path, struct error *error)
         error_set(error, "%s is not a text file; save it as UTF-8", path);
         return NULL;
     }
-    tidy(content.data);
-    return content.data;
+    char *text = pool_strndup(pool, buffer_text(&content), content.length);
+    tidy(text);
+    return text;
 }
 
 int file_list(struct pool *pool, int parent, const char *path, struct strings *names)

@@ -31,7 +31,8 @@ void *pool_reserve(struct pool *pool, void *items, size_t *capacity, size_t need
 
 /* NULL gives NULL. */
 char *pool_strdup(struct pool *pool, const char *text);
-char *pool_strndup(struct pool *pool, const char *text, size_t length);
+char *pool_strndup(struct pool *pool, const char *text, size_t length)
+    __attribute__((returns_nonnull));
 char *pool_printf(struct pool *pool, const char *format, ...) PRINTF_LIKE(2);
 char *pool_vprintf(struct pool *pool, const char *format, va_list arguments)
     __attribute__((format(printf, 2, 0)));

@@ -65,7 +65,7 @@ static const char *label_of(const struct hearing *hearing, struct pool *pool,
     struct buffer label = {.pool = pool};
 
     if (has_several_kinds(hearing))
- buffer_add(&label, set->hardware == NO_INDEX
+        buffer_add(&label, set->hardware == NO_INDEX
                                ? "mixed hardware"
                                : hearing->hardware.names.items[set->hardware]);
     if (hearing->leaves.count > 1) {

@@ -257,6 +257,9 @@ void seats_note_disturbed(struct hearing *hearing, const struct trial *trial, si
 void seats_leaves_of(const struct hearing *hearing, const struct trial *trial,
                      struct indexes *leaves);
 
+/* Not so once it is proved faulty, or cannot be cleared. */
+bool seats_uplink_is_usable(const struct hearing *hearing, size_t leaf);
+
 void compare_trials(struct hearing *hearing);
 /* Whether the symptom shows the node at fault without any peer. */
 bool compare_is_self_evident(const struct hearing *hearing, const struct observation *observation);

@@ -235,10 +235,8 @@ void search_replay(struct hearing *hearing)
 static bool may_join(const struct hearing *hearing, size_t node)
 {
     const struct seat *seat = &hearing->seats[node];
-    size_t uplink = hearing->leaves.items[seat->leaf].uplink;
-
     return is_in_play(seat) && !seat->flawed && seat->good > 0 &&
-           (uplink == NO_INDEX || hearing->parts.items[uplink].standing <= STANDING_OPEN);
+           seats_uplink_is_usable(hearing, seat->leaf);
 }
 
 bool search_is_current(const struct hearing *hearing)

@@ -82,3 +82,10 @@ void seats_leaves_of(const struct hearing *hearing, const struct trial *trial,
     if (leaves->count > 2)
         indexes_sort(leaves);
 }
+
+bool seats_uplink_is_usable(const struct hearing *hearing, size_t leaf)
+{
+    size_t uplink = hearing->leaves.items[leaf].uplink;
+
+    return uplink == NO_INDEX || hearing->parts.items[uplink].standing <= STANDING_OPEN;
+}

@@ -302,7 +302,8 @@ static struct strings coverage_of(struct page *page, const struct stage *stage)
         strings_add(pool, &lines,
                     pool_printf(pool, "%zu nodes passed in one group", coverage->largest_group));
     if (exercised + missed > 1 && missed == 0)
-        strings_add(pool, &lines, pool_printf(pool, "each of the %zu uplinks was exercised", exercised));
+        strings_add(pool, &lines,
+                    pool_printf(pool, "each of the %zu uplinks was exercised", exercised));
     else if (missed > 0)
         strings_add(pool, &lines,
                     pool_printf(pool, "%zu of %zu uplinks were exercised, but not %s", exercised,

@@ -14,12 +14,18 @@ class Muster:
         self.build = build
         self.directory = directory
         self.state = directory / "state"
-        self.environment = {"PATH": os.environ["PATH"], "HOME": str(directory), "MUSTER_STATE": str(self.state)}
+        self.environment = {
+            "PATH": os.environ["PATH"],
+            "HOME": str(directory),
+            "MUSTER_STATE": str(self.state),
+        }
 
     def start(self, *arguments, **options):
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
         argv = [self.build / "muster", *map(str, arguments)]
-        return subprocess.Popen(argv, text=True, env=self.environment, cwd=self.directory, **options)
+        return subprocess.Popen(
+            argv, text=True, env=self.environment, cwd=self.directory, **options
+        )
 
     def run(self, *arguments, stdin_text="", **options):
         process = self.start(*arguments, stdin=subprocess.PIPE, **options)

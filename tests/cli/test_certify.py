@@ -17,9 +17,13 @@ def test_this_machine_with_no_configuration(muster):
     report = muster.json("certify")
     assert (report["format"], report["verdict"], report["findings"]) == (1, "pass", [])
     assert [node["status"] for node in report["nodes"]] == ["pass"]
-    measured = {(each["test"], each["metric"]) for each in report["measurements"] if each["value"] > 0}
+    measured = {
+        (each["test"], each["metric"]) for each in report["measurements"] if each["value"] > 0
+    }
     assert {("compute/cpu", "throughput"), ("memory/bandwidth", "bandwidth")} <= measured
-    assert ("communication/tcp", "absent") in {(each["test"], each["cause"]) for each in report["untested"]}
+    assert ("communication/tcp", "absent") in {
+        (each["test"], each["cause"]) for each in report["untested"]
+    }
     assert "could not be compared with like nodes" in " ".join(muster.run("report").stdout.split())
     assert muster.json("report", report["run"][-4:]) == report
 
@@ -85,7 +89,9 @@ def test_output_stays_text_in_every_format(muster):
     report = muster.json("certify", *test, exits=3)
     assert '<b>&"\ufffd]]>' in report["findings"][0]["reason"]
     assert "\033" not in muster.run("report").stdout + muster.run("report", "--trial", "1").stdout
-    error = ElementTree.fromstring(muster.run("report", "--format", "junit").stdout).find(".//error")
+    error = ElementTree.fromstring(muster.run("report", "--format", "junit").stdout).find(
+        ".//error"
+    )
     assert '<b>&"' in error.get("message")
 
 
@@ -102,7 +108,10 @@ def test_history(muster):
     passed = muster.json("certify", *muster.site_test("true"))
     failed = muster.json("certify", *muster.site_test("false"), exits=3)
     runs = muster.json("history")["runs"]
-    assert [(run["run"], run["verdict"]) for run in runs] == [(failed["run"], "incomplete"), (passed["run"], "pass")]
+    assert [(run["run"], run["verdict"]) for run in runs] == [
+        (failed["run"], "incomplete"),
+        (passed["run"], "pass"),
+    ]
     assert len(muster.json("history", "-w", passed["nodes"][0]["name"], "-n", "1")["runs"]) == 1
     assert muster.json("history", "-w", "elsewhere")["runs"] == []
 

@@ -24,7 +24,9 @@ def test_the_command_is_told_its_group(muster):
     script = 'echo "$MUSTER_ROUND $MUSTER_NODES $1 $2" >> calls'
     report = diagnose(muster, "n[1-6]", script, "--group-size", "3", exits=0)
     calls = [line.split() for line in (muster.directory / "calls").read_text().splitlines()]
-    assert [(call[0], call[3]) for call in calls] == [("1", "3")] * 2 + [("2", "3")] * 2 + [("3", "6")]
+    assert [(call[0], call[3]) for call in calls] == [("1", "3")] * 2 + [("2", "3")] * 2 + [
+        ("3", "6")
+    ]
     assert all(call[1] == call[2] for call in calls)
     assert report["tests"][0]["coverage"]["intermittent_miss_chance"] == 0.25
 
@@ -41,7 +43,9 @@ def test_a_dead_node_with_its_evidence_and_a_way_to_reproduce(muster):
     assert finding["confidence"] >= 0.999
     assert "different partners: link down (exit 1)" in finding["reason"]
     assert all("7" in line for line in finding["evidence"])
-    again = subprocess.run(["sh", "-c", finding["reproduce"]], capture_output=True, text=True, check=False)
+    again = subprocess.run(
+        ["sh", "-c", finding["reproduce"]], capture_output=True, text=True, check=False
+    )
     assert (again.returncode, again.stderr) == (1, "link down\n")
 
     junit = ElementTree.fromstring(muster.run("report", "--format", "junit").stdout)
@@ -89,7 +93,9 @@ def test_a_slow_uplink_is_not_charged_to_its_nodes(muster, topology):
 
 
 def test_nor_without_a_topology(muster):
-    report = diagnose(muster, LEAVES, SLOW_UPLINK, "--metric", r"rate (\d+)", "--seed", "1", exits=3)
+    report = diagnose(
+        muster, LEAVES, SLOW_UPLINK, "--metric", r"rate (\d+)", "--seed", "1", exits=3
+    )
     assert "--topology" in " ".join(finding["reason"] for finding in report["findings"])
 
 

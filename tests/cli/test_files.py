@@ -13,7 +13,10 @@ SAVINGS = {
     "no-break spaces": lambda text: text.replace(" ", "\u00a0").encode(),
 }
 FILES = {
-    "topology": (["parse", "topology"], "# racks\nSwitchName=a Nodes=n[1-4]\nSwitchName=b Nodes=m1\n"),
+    "topology": (
+        ["parse", "topology"],
+        "# racks\nSwitchName=a Nodes=n[1-4]\nSwitchName=b Nodes=m1\n",
+    ),
     "hosts": (["parse", "hosts"], "n[1-4] slots=2\n# spare\nm1\n"),
     "catalog": (["catalog", "show", "a/b", "--catalog"], "test: a/b\ncommand:\n  - hostname\n"),
 }
@@ -34,7 +37,9 @@ def test_topology_from_standard_input(muster):
 
 
 def test_a_site_amends_a_built_in_test(muster):
-    muster.write(".config/muster/catalog/cpu.yml", "test: compute/cpu\nmetrics: {throughput: {min: 7}}")
+    muster.write(
+        ".config/muster/catalog/cpu.yml", "test: compute/cpu\nmetrics: {throughput: {min: 7}}"
+    )
     test = muster.json("catalog", "show", "compute/cpu")
     assert test["metrics"]["throughput"]["min"] == 7
     assert test["metrics"]["throughput"]["unit"] == "GFLOP/s"
@@ -67,7 +72,9 @@ def test_sample_host_list(muster, expression, expansion):
     assert sorted(muster.json("parse", "hosts", folded)["nodes"]) == sorted(parsed["nodes"])
 
 
-@pytest.mark.parametrize("sample", sorted(SAMPLES.glob("topology/*.txt")), ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "sample", sorted(SAMPLES.glob("topology/*.txt")), ids=lambda path: path.stem
+)
 def test_sample_topology(muster, sample):
     expected = json.loads(sample.with_suffix(".expect.json").read_text())
     assert expected.items() <= muster.json("parse", "topology", sample)["summary"].items()

@@ -15,7 +15,9 @@ from helpers import wait_until
 
 def start(build, *arguments, **environment):
     argv = [build / "muster-node", *map(str, arguments)]
-    return subprocess.Popen(argv, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, env=environment)
+    return subprocess.Popen(
+        argv, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, env=environment
+    )
 
 
 def lines_of(process, exits=0):
@@ -44,7 +46,10 @@ def test_facts_of_a_recorded_machine(muster, build):
     assert facts["cpu"]["cache_bytes"] == 64 << 20
     assert facts["memory"]["numa_nodes"] == 2
     assert facts["interfaces"][0]["speed_mbps"] == 400000
-    assert (facts["hardware"]["cpu"], facts["hardware"]["memory"]) == ("8 x Example 9000", "384 GiB")
+    assert (facts["hardware"]["cpu"], facts["hardware"]["memory"]) == (
+        "8 x Example 9000",
+        "384 GiB",
+    )
 
 
 def instruction_sets():
@@ -100,7 +105,9 @@ def test_a_changed_block_on_disk_is_a_wrong_answer(build):
 
 
 def test_a_killed_disk_test_leaves_no_file(build, tmp_path):
-    process = start(build, "bench", "disk", "--seconds", "30", "--size", "16M", "--scratch", tmp_path)
+    process = start(
+        build, "bench", "disk", "--seconds", "30", "--size", "16M", "--scratch", tmp_path
+    )
     wait_until(lambda: process.poll() is not None or open_scratch_file(process))
     process.send_signal(signal.SIGKILL)
     process.communicate()
@@ -125,8 +132,20 @@ def free_ports():
 
 
 def start_rank(build, rank, port, token="secret"):
-    return start(build, "bench", "tcp", "--seconds", "0.5", "--streams", "2", MUSTER_NODES="a,b",
-                 MUSTER_ADDRESSES="127.0.0.1,127.0.0.1", MUSTER_RANK=str(rank), MUSTER_PORT=str(port), MUSTER_TOKEN=token)
+    return start(
+        build,
+        "bench",
+        "tcp",
+        "--seconds",
+        "0.5",
+        "--streams",
+        "2",
+        MUSTER_NODES="a,b",
+        MUSTER_ADDRESSES="127.0.0.1,127.0.0.1",
+        MUSTER_RANK=str(rank),
+        MUSTER_PORT=str(port),
+        MUSTER_TOKEN=token,
+    )
 
 
 def connect(port):
@@ -182,10 +201,27 @@ def test_a_flipped_bit_on_the_wire_is_a_wrong_answer(build):
             threading.Thread(target=relay, args=(near, far, 50_000), daemon=True).start()
             threading.Thread(target=relay, args=(far, near), daemon=True).start()
 
-    with socket.create_server(("127.0.0.2", port + 1)) as onward, socket.create_server(("127.0.0.3", port + 1)) as back:
+    with (
+        socket.create_server(("127.0.0.2", port + 1)) as onward,
+        socket.create_server(("127.0.0.3", port + 1)) as back,
+    ):
         threading.Thread(target=serve, args=(onward, port + 2), daemon=True).start()
         threading.Thread(target=serve, args=(back, port), daemon=True).start()
-        first = start(build, *arguments, **environment, MUSTER_RANK="0", MUSTER_PORT=str(port), MUSTER_ADDRESSES="127.0.0.1,127.0.0.2")
-        second = start(build, *arguments, **environment, MUSTER_RANK="1", MUSTER_PORT=str(port + 1), MUSTER_ADDRESSES="127.0.0.3,127.0.0.1")
+        first = start(
+            build,
+            *arguments,
+            **environment,
+            MUSTER_RANK="0",
+            MUSTER_PORT=str(port),
+            MUSTER_ADDRESSES="127.0.0.1,127.0.0.2",
+        )
+        second = start(
+            build,
+            *arguments,
+            **environment,
+            MUSTER_RANK="1",
+            MUSTER_PORT=str(port + 1),
+            MUSTER_ADDRESSES="127.0.0.3,127.0.0.1",
+        )
         assert lines_of(second, exits=1) == [{"wrong": "data from a arrived changed"}]
         first.communicate(timeout=60)

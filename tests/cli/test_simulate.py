@@ -26,9 +26,14 @@ def test_harder_conditions_accuse_no_sound_part(muster, condition):
 
 
 def test_the_baselines_are_labelled_and_miss_what_they_must(muster):
-    methods = muster.json("simulate", "--size", "128", "--fault", "uplink", "--runs", "20")["methods"]
+    methods = muster.json("simulate", "--size", "128", "--fault", "uplink", "--runs", "20")[
+        "methods"
+    ]
     assert [(each["method"], each["model"], each["found"]) for each in methods] == [
-        ("muster", False, 20), ("bisection", True, 0), ("pair-then-retest", True, 0)]
+        ("muster", False, 20),
+        ("bisection", True, 0),
+        ("pair-then-retest", True, 0),
+    ]
 
 
 def test_on_the_users_topology_and_repeatably(muster):

@@ -2,6 +2,7 @@ import json
 import os
 
 import pytest
+
 from cluster import Faults, Lab, why_unavailable
 
 
@@ -38,7 +39,9 @@ def muster(lab, faults):
 
     def run(command, *arguments, exits=0):
         result = lab.run("head", "muster", command, "--json", *arguments)
-        assert result.returncode == exits, lab.run("head", "muster", "report").stdout + result.stderr
+        assert result.returncode == exits, (
+            lab.run("head", "muster", "report").stdout + result.stderr
+        )
         return json.loads(result.stdout)
 
     return run

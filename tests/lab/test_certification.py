@@ -3,8 +3,9 @@
 import subprocess
 
 import pytest
-from cluster.lab import wait_until
 from reading import VIAS, findings, leftovers, not_passing, on, site_test
+
+from cluster.lab import wait_until
 
 
 @pytest.mark.parametrize("via", VIAS)
@@ -21,16 +22,23 @@ def test_a_sound_cluster_passes(lab, muster, via):
 def test_a_slow_link_and_a_slow_cpu_are_named(muster, faults, via):
     faults.slow_link("n3", 20)
     faults.slow_cpu("n6", 30)
-    report = muster("certify", *on(via), "--test", "compute/cpu", "--test", "communication/tcp", exits=1)
+    report = muster(
+        "certify", *on(via), "--test", "compute/cpu", "--test", "communication/tcp", exits=1
+    )
     assert not_passing(report) == {"n3": "faulty", "n6": "faulty"}
-    assert {(each["name"], each["test"]) for each in report["findings"]} == {("n3", "communication/tcp"), ("n6", "compute/cpu")}
+    assert {(each["name"], each["test"]) for each in report["findings"]} == {
+        ("n3", "communication/tcp"),
+        ("n6", "compute/cpu"),
+    }
 
 
 @pytest.mark.parametrize("via", VIAS)
 def test_frozen_and_unplugged_hosts_are_untested(lab, muster, faults, via):
     faults.freeze("n2")
     faults.unplug("n7")
-    report = muster("certify", *on(via), "--connect-timeout", "8s", *site_test(lab, "true"), exits=3)
+    report = muster(
+        "certify", *on(via), "--connect-timeout", "8s", *site_test(lab, "true"), exits=3
+    )
     assert (report["state"], report["findings"]) == ("finished", [])
     assert not_passing(report) == {"n2": "untested", "n7": "untested"}
     assert all(each["cause"] == "unreachable" and each["reason"] for each in report["untested"])
@@ -38,7 +46,9 @@ def test_frozen_and_unplugged_hosts_are_untested(lab, muster, faults, via):
 
 def test_a_host_that_freezes_mid_trial_does_not_take_its_partner_along(lab, muster, faults):
     argv = ["muster", "certify", *on("ssh"), "--test", "communication/tcp"]
-    with subprocess.Popen(lab.command("head", *argv), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL):
+    with subprocess.Popen(
+        lab.command("head", *argv), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    ):
         wait_until(lambda: lab.run("n4", "pgrep", "-f", "bench tcp").stdout, "a trial")
         faults.freeze("n4")
     report = muster("report", exits=3)
@@ -59,7 +69,9 @@ def test_a_node_that_someone_is_loading_is_busy(lab, muster):
 
 def test_load_that_starts_during_the_run_accuses_no_one(lab, muster):
     argv = ["muster", "certify", *on("ssh"), *site_test(lab, "sleep 2"), "--test", "compute/cpu"]
-    with subprocess.Popen(lab.command("head", *argv), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL):
+    with subprocess.Popen(
+        lab.command("head", *argv), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    ):
         wait_until(lambda: lab.run("n5", "pgrep", "-x", "sleep", "--uid", "lab").stdout, "a trial")
         lab.run("n5", "sh", "-c", "yes >/dev/null 2>&1 & echo $! >/tmp/hog")
     lab.run("n5", "sh", "-c", "kill $(cat /tmp/hog)")
@@ -100,20 +112,33 @@ def test_one_connection_serves_all_rounds(lab, muster):
         return lab.run("n1", "cat", "/var/log/sshd.log", user="root").stdout.count("Accepted")
 
     before = logins()
-    report = muster("certify", *on("ssh"), "--fan-out", "2", "--sweeps", "5", *site_test(lab, "true"))
+    report = muster(
+        "certify", *on("ssh"), "--fan-out", "2", "--sweeps", "5", *site_test(lab, "true")
+    )
     assert (report["rounds"], logins() - before) == (5, 1)
 
 
 def test_a_directory_that_another_user_made_is_not_used(lab, muster):
     lab.run("n8", "sh", "-c", "rm -rf /tmp/muster-4242; mkdir -m 777 /tmp/muster-4242", user="root")
     try:
-        muster("certify", "-w", "n8", *site_test(lab, 'case $MUSTER_NODE_PROGRAM in /tmp/*) exit 1;; esac'))
+        muster(
+            "certify",
+            "-w",
+            "n8",
+            *site_test(lab, "case $MUSTER_NODE_PROGRAM in /tmp/*) exit 1;; esac"),
+        )
     finally:
         lab.run("n8", "rm", "-rf", "/tmp/muster-4242", "/var/tmp/muster-4242", user="root")
 
 
 def test_a_full_disk(lab, muster):
-    lab.run("head", "sh", "-c", "mkdir /run/small && mount -t tmpfs -o size=200k,mode=777 none /run/small", user="root")
+    lab.run(
+        "head",
+        "sh",
+        "-c",
+        "mkdir /run/small && mount -t tmpfs -o size=200k,mode=777 none /run/small",
+        user="root",
+    )
     flood = site_test(lab, "head -c 100000 /dev/urandom; sleep 600")
     result = lab.run("head", "muster", "certify", *on("slurm"), "--state", "/run/small", *flood)
     assert result.returncode == 2

@@ -36,7 +36,9 @@ def test_certify_finds_it_too(faults, muster):
 
 def test_a_partition_that_slurm_does_not_see(lab, faults, diagnose):
     faults.partition("n2", "n7")
-    assert lab.run("head", "sinfo", "-h", "-p", "batch", "-n", "n2,n7", "-o", "%t").stdout == "idle\n"
+    assert (
+        lab.run("head", "sinfo", "-h", "-p", "batch", "-n", "n2,n7", "-o", "%t").stdout == "idle\n"
+    )
     assert findings(diagnose()) == [("faulty", "combination", "n2,n7")]
 
 

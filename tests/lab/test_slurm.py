@@ -1,8 +1,9 @@
 """What is particular to Slurm, and to a front end."""
 
 import pytest
-from cluster.lab import wait_until
 from reading import not_passing, site_test
+
+from cluster.lab import wait_until
 
 VIA = ["--via", "slurm"]
 
@@ -22,7 +23,9 @@ def occupy(lab, node, seconds):
 
 
 def test_one_exclusive_job_serves_the_whole_run(lab, muster):
-    script = 'scontrol -o show job $SLURM_JOB_ID | grep -q OverSubscribe=NO && echo "job $SLURM_JOB_ID"'
+    script = (
+        'scontrol -o show job $SLURM_JOB_ID | grep -q OverSubscribe=NO && echo "job $SLURM_JOB_ID"'
+    )
     test = site_test(lab, script, sweeps=3, metrics={"job": {"pattern": r"job (\d+)"}})
     report = muster("certify", *VIA, *test)
     assert len(report["measurements"]) == 24
@@ -48,8 +51,11 @@ def test_a_node_that_comes_free_in_time_is_tested(lab, muster):
 
 
 def test_a_partition_gives_its_nodes_and_its_time_limit(lab, muster):
-    test = site_test(lab, "scontrol show job $SLURM_JOB_ID | grep -q 'Account=physics' && "
-                          "scontrol show job $SLURM_JOB_ID | grep -q TimeLimit=00:05:00")
+    test = site_test(
+        lab,
+        "scontrol show job $SLURM_JOB_ID | grep -q 'Account=physics' && "
+        "scontrol show job $SLURM_JOB_ID | grep -q TimeLimit=00:05:00",
+    )
     report = muster("certify", *VIA, "-p", "short", "--account", "physics", *test)
     assert [node["name"] for node in report["nodes"]] == ["n1", "n2"]
 
@@ -60,7 +66,10 @@ def test_a_refusal_is_reported_and_accuses_no_one(lab, muster):
 
 
 def test_a_reservation(lab, muster):
-    as_root(lab, "scontrol create reservation=burn nodes=n[5-6] users=lab start=now duration=10 flags=maint")
+    as_root(
+        lab,
+        "scontrol create reservation=burn nodes=n[5-6] users=lab start=now duration=10 flags=maint",
+    )
     try:
         test = site_test(lab, "true")
         inside = muster("certify", *VIA, "--reservation", "burn", *test)
@@ -72,14 +81,20 @@ def test_a_reservation(lab, muster):
 
 
 def test_inside_an_allocation_it_uses_that(lab, muster):
-    result = lab.run("head", "salloc", "-w", "n[3-4]", "muster", "certify", *VIA, *site_test(lab, "true"))
+    result = lab.run(
+        "head", "salloc", "-w", "n[3-4]", "muster", "certify", *VIA, *site_test(lab, "true")
+    )
     assert result.returncode == 0, result.stderr
     assert "n[3-4]" in result.stdout
 
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
-    [("-w n[8-9]", "unknown node 'n9'"), ("-p bacth", "did you mean 'batch'?"), ("--reservation x", "unknown reservation 'x'")],
+    [
+        ("-w n[8-9]", "unknown node 'n9'"),
+        ("-p bacth", "did you mean 'batch'?"),
+        ("--reservation x", "unknown reservation 'x'"),
+    ],
 )
 def test_names_are_checked_against_slurm(lab, arguments, message):
     result = lab.run("head", "muster", "certify", *VIA, *arguments.split())
@@ -90,7 +105,15 @@ def test_names_are_checked_against_slurm(lab, arguments, message):
 def test_from_a_laptop_that_has_no_slurm(lab, muster):
     """The head plays the laptop, with only ssh on its PATH, and n8 the front end."""
     lab.run("head", "sh", "-c", "mkdir -p laptop && ln -sf /usr/bin/ssh laptop/")
-    laptop = ["env", "PATH=/home/lab/laptop", "/usr/local/bin/muster", "certify", *VIA, "-w", "n[1-4]"]
+    laptop = [
+        "env",
+        "PATH=/home/lab/laptop",
+        "/usr/local/bin/muster",
+        "certify",
+        *VIA,
+        "-w",
+        "n[1-4]",
+    ]
     assert "cannot run scontrol" in lab.run("head", *laptop).stderr
     lab.run("n1", "rm", "-rf", "/tmp/muster-4242")
     result = lab.run("head", *laptop, "--frontend", "lab@n8", "--test", "communication/tcp")

@@ -16,7 +16,8 @@ static const char *expand(const char *expression)
 {
     struct strings hosts = {0};
 
-    return hostlist_expand(pool, expression, &hosts, &error) < 0 ? error.message : strings_join(pool, &hosts, " ");
+    return hostlist_expand(pool, expression, &hosts, &error) < 0 ? error.message
+                                                                 : strings_join(pool, &hosts, " ");
 }
 
 static const char *fold(const char *names)
@@ -31,7 +32,8 @@ TEST(host_lists_expand_as_slurm_does)
     assert_string_equal(expand("gpu[08-11]"), "gpu08 gpu09 gpu10 gpu11");
     assert_string_equal(expand("x[7,07,007],y"), "x7 x07 x007 y");
     assert_string_equal(expand("r[1-2]-ib"), "r1-ib r2-ib");
-    assert_string_equal(expand("a[1-2]b[1-2]c[1-2]"), "a1b1c1 a1b1c2 a2b1c1 a2b1c2 a1b2c1 a1b2c2 a2b2c1 a2b2c2");
+    assert_string_equal(expand("a[1-2]b[1-2]c[1-2]"),
+                        "a1b1c1 a1b1c2 a2b1c1 a2b1c2 a1b2c1 a1b2c2 a2b2c1 a2b2c2");
     assert_string_equal(expand(" a1, a2\tb[9-10]\n"), "a1 a2 b9 b10");
 }
 
@@ -69,9 +71,12 @@ TEST(folding_then_expanding_gives_the_same_hosts)
             const char *prefix = prefixes[random_below(&random, COUNT_OF(prefixes))];
             const char *suffix = suffixes[random_below(&random, COUNT_OF(suffixes))];
             int width = (int)random_below(&random, 4);
-            dictionary_add(pool, &hosts, pool_printf(pool, "%s%0*zu%s", prefix, width, random_below(&random, 14), suffix));
+            dictionary_add(
+                pool, &hosts,
+                pool_printf(pool, "%s%0*zu%s", prefix, width, random_below(&random, 14), suffix));
         }
-        assert_int_equal(hostlist_expand(pool, hostlist_fold(pool, &hosts.names), &again, &error), 0);
+        assert_int_equal(hostlist_expand(pool, hostlist_fold(pool, &hosts.names), &again, &error),
+                         0);
         assert_int_equal(again.count, hosts.names.count);
         for (size_t i = 0; i < again.count; i++)
             assert_int_not_equal(dictionary_find(&hosts, again.items[i]), NO_INDEX);
@@ -138,13 +143,15 @@ TEST(the_nearest_name_is_offered)
 
 TEST(words_are_quoted_for_a_shell)
 {
-    assert_string_equal(shell_join(pool, (const char *[]){"a=b", "it's", "", "$(id)", "--x=1", NULL}),
-                        "'a=b' 'it'\\''s' '' '$(id)' --x=1");
+    assert_string_equal(
+        shell_join(pool, (const char *[]){"a=b", "it's", "", "$(id)", "--x=1", NULL}),
+        "'a=b' 'it'\\''s' '' '$(id)' --x=1");
 }
 
 TEST(saved_files_read_like_clean_ones)
 {
-    write_file("windows", "\xef\xbb\xbfone\r\n\033[1mtwo\033[0m\xc2\xa0" "2\rthree\x1a");
+    write_file("windows", "\xef\xbb\xbfone\r\n\033[1mtwo\033[0m\xc2\xa0"
+                          "2\rthree\x1a");
     assert_string_equal(file_read_text(pool, "windows", &error), "one\ntwo 2\nthree");
     assert_null(file_read_text(pool, "missing", &error));
     assert_string_equal(error.message, "cannot read missing: No such file or directory");
@@ -172,8 +179,9 @@ TEST(binomial_tail)
     assert_float_equal(stats_binomial_tail(1, 10, 0.1), 0.6513216, 1e-6);
 }
 
-RUN_UNITS(UNIT(host_lists_expand_as_slurm_does), UNIT(bad_host_lists_say_why), UNIT(host_lists_fold),
-          UNIT(folding_then_expanding_gives_the_same_hosts), UNIT(durations_sizes_and_shares),
-          UNIT(outside_text_cannot_drive_a_terminal), UNIT(any_bytes_become_valid_utf8),
-          UNIT(the_nearest_name_is_offered), UNIT(words_are_quoted_for_a_shell),
-          UNIT(saved_files_read_like_clean_ones), UNIT(lines_are_cut_across_pieces_and_bounded), UNIT(binomial_tail))
+RUN_UNITS(UNIT(host_lists_expand_as_slurm_does), UNIT(bad_host_lists_say_why),
+          UNIT(host_lists_fold), UNIT(folding_then_expanding_gives_the_same_hosts),
+          UNIT(durations_sizes_and_shares), UNIT(outside_text_cannot_drive_a_terminal),
+          UNIT(any_bytes_become_valid_utf8), UNIT(the_nearest_name_is_offered),
+          UNIT(words_are_quoted_for_a_shell), UNIT(saved_files_read_like_clean_ones),
+          UNIT(lines_are_cut_across_pieces_and_bounded), UNIT(binomial_tail))

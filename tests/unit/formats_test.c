@@ -12,13 +12,15 @@
 #include <math.h>
 #include <string.h>
 
-static const char TOPOLOGY[] = "[me@head ~]$ cat topology.conf\n"
-                               "switchname = s1 nodes=\"a[1-2]\" # two\n"
-                               "SwitchName=s2 Level=0 LinkSpeed=1 Nodes=a2,\\\n  b[1-3].example.org\n"
-                               "SwitchName=top Nodes=a[1-2],b[1-3] Switches=s[1-2]\n";
+static const char TOPOLOGY[] =
+    "[me@head ~]$ cat topology.conf\n"
+    "switchname = s1 nodes=\"a[1-2]\" # two\n"
+    "SwitchName=s2 Level=0 LinkSpeed=1 Nodes=a2,\\\n  b[1-3].example.org\n"
+    "SwitchName=top Nodes=a[1-2],b[1-3] Switches=s[1-2]\n";
 static const char NODES[] =
     "NodeName=a OS=Linux 6.1 #1 SMP NodeAddr=10.0.0.1 State=IDLE Partitions=p,q NextState=DOWN\n"
-    "NodeName=b State=IDLE+DRAIN Partitions=p Reason=fan State=bad [root@2026-01-01T00:00:00] Comment=x\n"
+    "NodeName=b State=IDLE+DRAIN Partitions=p Reason=fan State=bad [root@2026-01-01T00:00:00] "
+    "Comment=x\n"
     "NodeName=c State=MIXED\nNodeName=d State=IDLE*\nNodeName=e State=IDLE+MAINTENANCE+RESERVED\n"
     "NodeName=f State=IDLE+PLANNED\nNodeName=g State=SOMETHING_NEW\n";
 static const char TEST_FILE[] = "test: site/x\ncommand: [x, {seconds}]\nnodes: 2\n"
@@ -33,9 +35,11 @@ static const char *yaml_problem(const char *text)
 TEST(yaml_slips_name_their_line)
 {
     assert_string_equal(yaml_problem("a: 1\nb: 2\na: 3\n"), "f:3: the key 'a' is given twice");
-    assert_string_equal(yaml_problem("a:\n\tb: 1\n"), "f:2: YAML is indented with spaces, not tabs");
+    assert_string_equal(yaml_problem("a:\n\tb: 1\n"),
+                        "f:2: YAML is indented with spaces, not tabs");
     assert_contains(yaml_problem("a: 1\nb: [1,\nc: 2\n"), "from line 2");
-    assert_contains(yaml_problem("a: &one 1\nb: *on\n"), "f:2: unknown anchor 'on'; did you mean 'one'?");
+    assert_contains(yaml_problem("a: &one 1\nb: *on\n"),
+                    "f:2: unknown anchor 'on'; did you mean 'one'?");
     assert_contains(yaml_problem("a: 1\nb: caf\xe9\n"), "f:2:");
 }
 
@@ -57,7 +61,8 @@ TEST(topology_as_people_write_it)
 {
     struct topology topology = {0};
 
-    assert_int_equal(topology_conf_read(pool, "t", pool_strdup(pool, TOPOLOGY), &topology, &error), 0);
+    assert_int_equal(topology_conf_read(pool, "t", pool_strdup(pool, TOPOLOGY), &topology, &error),
+                     0);
     assert_int_equal(topology.leaves.count, 2);
     assert_int_equal(topology.hosts.names.count, 5);
     assert_string_equal(topology_leaf_of(&topology, "a2"), "s1");
@@ -67,7 +72,9 @@ TEST(topology_as_people_write_it)
     assert_string_equal(topology_parent_of(&topology, "s2"), "top");
     assert_string_equal(strings_join(pool, &topology.on_several_leaves, ","), "a2");
 
-    assert_int_equal(topology_conf_read(pool, "t", pool_strdup(pool, "\nSwitchName=s Node=a\n"), &topology, &error), -1);
+    assert_int_equal(topology_conf_read(pool, "t", pool_strdup(pool, "\nSwitchName=s Node=a\n"),
+                                        &topology, &error),
+                     -1);
     assert_string_equal(error.message, "t:2: unknown key 'Node'; did you mean 'Nodes'?");
 }
 
@@ -82,7 +89,8 @@ TEST(host_files_of_mpi)
 
 TEST(slurm_states_and_limits)
 {
-    static const enum slurm_availability expected[] = {SLURM_IDLE, SLURM_DOWN, SLURM_BUSY, SLURM_DOWN, SLURM_RESERVED, SLURM_IDLE, SLURM_DOWN};
+    static const enum slurm_availability expected[] = {
+        SLURM_IDLE, SLURM_DOWN, SLURM_BUSY, SLURM_DOWN, SLURM_RESERVED, SLURM_IDLE, SLURM_DOWN};
     struct slurm_listing listing = {0};
 
     scontrol_read_nodes(pool, pool_strdup(pool, NODES), &listing);
@@ -92,10 +100,15 @@ TEST(slurm_states_and_limits)
     assert_string_equal(listing.nodes.items[0].address, "10.0.0.1");
     assert_string_equal(listing.nodes.items[1].reason, "fan State=bad");
 
-    scontrol_read_partitions(pool, pool_strdup(pool, "PartitionName=p Default=YES MaxTime=1-02:00:00 State=UP\n"
-                                                     "PartitionName=q Default=NO MaxTime=UNLIMITED State=DOWN\n"), &listing);
-    assert_true(listing.partitions.items[0].max_seconds == 93600 && listing.partitions.items[0].is_default);
-    assert_true(isinf(listing.partitions.items[1].max_seconds) && !listing.partitions.items[1].is_up);
+    scontrol_read_partitions(
+        pool,
+        pool_strdup(pool, "PartitionName=p Default=YES MaxTime=1-02:00:00 State=UP\n"
+                          "PartitionName=q Default=NO MaxTime=UNLIMITED State=DOWN\n"),
+        &listing);
+    assert_true(listing.partitions.items[0].max_seconds == 93600 &&
+                listing.partitions.items[0].is_default);
+    assert_true(isinf(listing.partitions.items[1].max_seconds) &&
+                !listing.partitions.items[1].is_up);
 }
 
 static struct trial read_output(const char *text)
@@ -111,7 +124,8 @@ static struct trial read_output(const char *text)
     struct trial trial = trial_planned(PURPOSE_SCREEN, nodes);
     struct output_reader *reader = output_reader_create(pool, catalog.tests.items[0], &error);
     for (size_t i = 0; i < lines.count; i++)
-        output_read_line(reader, &trial, 4, pool_strdup(pool, lines.items[i]), strlen(lines.items[i]));
+        output_read_line(reader, &trial, 4, pool_strdup(pool, lines.items[i]),
+                         strlen(lines.items[i]));
     output_reader_destroy(reader);
     return trial;
 }
@@ -128,9 +142,10 @@ TEST(figures_by_pattern)
 
 TEST(measurement_lines)
 {
-    struct trial trial = read_output("{\"metric\": \"rate\", \"value\": 3, \"peer\": 1, \"device\": \"gpu2\"}\n"
-                                     "{\"metric\": \"unknown\", \"value\": 3}\n{broken\n"
-                                     "{\"cannot_run\": \"no\"}\n{\"wrong\": \"bit 3\"}\n{\"absent\": \"no\"}");
+    struct trial trial =
+        read_output("{\"metric\": \"rate\", \"value\": 3, \"peer\": 1, \"device\": \"gpu2\"}\n"
+                    "{\"metric\": \"unknown\", \"value\": 3}\n{broken\n"
+                    "{\"cannot_run\": \"no\"}\n{\"wrong\": \"bit 3\"}\n{\"absent\": \"no\"}");
 
     assert_int_equal(trial.measurements.count, 1);
     assert_int_equal(trial.measurements.items[0].peer, 9);
@@ -173,15 +188,18 @@ TEST(damaged_input_is_read_or_refused_with_its_line)
         struct random random = random_stream(seed, 2);
         struct slurm_listing listing = {0};
 
-        if (topology_conf_read(pool, "file", mutate(TOPOLOGY, &random), &(struct topology){0}, &error) < 0)
+        if (topology_conf_read(pool, "file", mutate(TOPOLOGY, &random), &(struct topology){0},
+                               &error) < 0)
             assert_contains(error.message, "file:");
-        if (catalog_add_text(&(struct catalog){.pool = pool}, "file", mutate(TEST_FILE, &random), &error) < 0)
+        if (catalog_add_text(&(struct catalog){.pool = pool}, "file", mutate(TEST_FILE, &random),
+                             &error) < 0)
             assert_contains(error.message, "file:");
         scontrol_read_nodes(pool, mutate(NODES, &random), &listing);
         assert_in_range(listing.nodes.count, 0, 7);
     }
 }
 
-RUN_UNITS(UNIT(yaml_slips_name_their_line), UNIT(yaml_is_bounded), UNIT(topology_as_people_write_it),
-          UNIT(host_files_of_mpi), UNIT(slurm_states_and_limits), UNIT(figures_by_pattern), UNIT(measurement_lines),
-          UNIT(any_bytes_cross_the_wire), UNIT(damaged_input_is_read_or_refused_with_its_line))
+RUN_UNITS(UNIT(yaml_slips_name_their_line), UNIT(yaml_is_bounded),
+          UNIT(topology_as_people_write_it), UNIT(host_files_of_mpi), UNIT(slurm_states_and_limits),
+          UNIT(figures_by_pattern), UNIT(measurement_lines), UNIT(any_bytes_cross_the_wire),
+          UNIT(damaged_input_is_read_or_refused_with_its_line))

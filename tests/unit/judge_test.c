@@ -8,7 +8,6 @@
 #include "judge/judge.h"
 #include "report/report.h"
 
-
 struct court {
     struct test test;
     struct nodes nodes;
@@ -23,7 +22,8 @@ static struct court *court_of(size_t nodes, size_t leaves, size_t group_size)
 {
     struct court *court = POOL_NEW(pool, struct court);
 
-    court->test = (struct test){.name = "t", .group_size = group_size, .alike_in[ASPECT_CPU] = true};
+    court->test =
+        (struct test){.name = "t", .group_size = group_size, .alike_in[ASPECT_CPU] = true};
     court->nodes = rehearsal_make_nodes(pool, nodes, leaves, false);
     LIST_ADD(pool, &court->test.metrics, metric_default("rate"));
     return court;
@@ -33,7 +33,8 @@ static void measure(struct court *court, struct trial *trial, const char *device
 {
     double noisy = value * (1 + 0.01 * random_normal(&court->random));
 
-    LIST_ADD(pool, &trial->measurements, {.value = noisy, .node = NO_INDEX, .peer = NO_INDEX, .device = device});
+    LIST_ADD(pool, &trial->measurements,
+             {.value = noisy, .node = NO_INDEX, .peer = NO_INDEX, .device = device});
 }
 
 static void assert_disjoint(const struct court *court, const struct trials *round)
@@ -52,8 +53,10 @@ static void assert_disjoint(const struct court *court, const struct trials *roun
 /* Returns the findings, as "status part name; ...". */
 static const char *try_all(struct court *court, void (*run)(struct court *, struct trial *))
 {
-    struct inquiry inquiry = {&court->test, &court->nodes, &court->trials, court->own_past, .sweeps = 2,
-                              .largest_group = court->test.group_size, .seed = 1};
+    struct inquiry inquiry = {&court->test,   &court->nodes,
+                              &court->trials, court->own_past,
+                              .sweeps = 2,    .largest_group = court->test.group_size,
+                              .seed = 1};
     struct buffer findings = {.pool = pool};
 
     for (struct trials round = {.count = 1}; round.count > 0; court->rounds++) {
@@ -73,7 +76,8 @@ static const char *try_all(struct court *court, void (*run)(struct court *, stru
     for (size_t i = 0; i < court->conclusion.findings.count; i++) {
         const struct finding *finding = &court->conclusion.findings.items[i];
         buffer_separate(&findings, "; ");
-        buffer_printf(&findings, "%s %s %s", finding_status_name(finding), PART_KIND_NAMES[finding->part], finding->name);
+        buffer_printf(&findings, "%s %s %s", finding_status_name(finding),
+                      PART_KIND_NAMES[finding->part], finding->name);
     }
     return buffer_text(&findings);
 }
@@ -150,7 +154,8 @@ TEST(nodes_are_compared_with_their_own_kind)
         court->nodes.items[i].hardware[ASPECT_CPU] = i < 4 ? "old" : "new";
     court->nodes.items[12].hardware[ASPECT_CPU] = "unique";
     assert_string_equal(try_all(court, with_two_generations), "faulty node n2");
-    assert_contains(court->conclusion.coverage.notes.items[0], "the speed of n13 could not be compared");
+    assert_contains(court->conclusion.coverage.notes.items[0],
+                    "the speed of n13 could not be compared");
 }
 
 static void with_busy_node(struct court *court, struct trial *trial)
@@ -281,7 +286,8 @@ TEST(fleets_of_every_shape)
         struct random random = random_stream(seed, 3);
         size_t size = 1 + random_below(&random, 40);
         struct rehearsal rehearsal = {
-            .nodes = rehearsal_make_nodes(pool, size, 1 + random_below(&random, size < 9 ? size : 9), seed % 2),
+            .nodes = rehearsal_make_nodes(pool, size,
+                                          1 + random_below(&random, size < 9 ? size : 9), seed % 2),
             .conditions = {.noise = 0.02, .strays = 0.005, .oversubscription = seed % 4},
             .hides_topology = seed % 5 == 0,
             .group_size = 1 + random_below(&random, 4),
@@ -299,15 +305,22 @@ TEST(fleets_of_every_shape)
         /* Leaves that it was not told of make sound pairs differ, which it may not explain. */
         bool can_tell = size >= rehearsal.group_size && !rehearsal.hides_topology;
         if (dead == 0 && can_tell && run->verdict != VERDICT_PASS)
-            fail_msg("seed %zu: a sound fleet did not pass:\n%s", seed, report_text(run, &(struct text_style){0}));
+            fail_msg("seed %zu: a sound fleet did not pass:\n%s", seed,
+                     report_text(run, &(struct text_style){0}));
     }
 }
 
-RUN_UNITS(UNIT(one_slow_gpu_is_named_and_all_slow_is_the_node), UNIT(a_lone_nodes_gpus_are_each_others_peers),
-          UNIT(the_same_device_slow_everywhere_blames_no_node), UNIT(a_slow_adapter_is_told_from_its_partners),
-          UNIT(nodes_are_compared_with_their_own_kind), UNIT(a_node_slowed_by_others_is_busy_not_faulty),
-          UNIT(one_wrong_answer_is_never_written_off), UNIT(a_round_that_is_slow_as_a_whole_is_its_own_baseline),
-          UNIT(a_decline_from_its_own_past_needs_no_peer), UNIT(a_threshold_that_all_miss_blames_no_node),
-          UNIT(a_dead_switch_is_not_charged_to_its_nodes), UNIT(a_node_alone_on_its_leaf_cannot_be_told_from_the_uplink),
-          UNIT(a_fault_above_the_leaves_is_not_charged_to_them), UNIT(the_baseline_holds_with_half_the_samples_faulty),
-          UNIT(fleets_of_every_shape))
+RUN_UNITS(UNIT(one_slow_gpu_is_named_and_all_slow_is_the_node),
+          UNIT(a_lone_nodes_gpus_are_each_others_peers),
+          UNIT(the_same_device_slow_everywhere_blames_no_node),
+          UNIT(a_slow_adapter_is_told_from_its_partners),
+          UNIT(nodes_are_compared_with_their_own_kind),
+          UNIT(a_node_slowed_by_others_is_busy_not_faulty),
+          UNIT(one_wrong_answer_is_never_written_off),
+          UNIT(a_round_that_is_slow_as_a_whole_is_its_own_baseline),
+          UNIT(a_decline_from_its_own_past_needs_no_peer),
+          UNIT(a_threshold_that_all_miss_blames_no_node),
+          UNIT(a_dead_switch_is_not_charged_to_its_nodes),
+          UNIT(a_node_alone_on_its_leaf_cannot_be_told_from_the_uplink),
+          UNIT(a_fault_above_the_leaves_is_not_charged_to_them),
+          UNIT(the_baseline_holds_with_half_the_samples_faulty), UNIT(fleets_of_every_shape))

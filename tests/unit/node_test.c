@@ -77,7 +77,8 @@ static struct limits limits_under(const char *directory)
 {
     struct root root;
 
-    write_file(pool_printf(pool, "%s/proc/meminfo", directory), "MemTotal: 8000 kB\nMemAvailable: 6000 kB\n");
+    write_file(pool_printf(pool, "%s/proc/meminfo", directory),
+               "MemTotal: 8000 kB\nMemAvailable: 6000 kB\n");
     assert_int_equal(root_open(&root, pool, directory, &error), 0);
     struct limits limits = limits_read(&root);
     root_close(&root);
@@ -90,7 +91,8 @@ TEST(a_limit_anywhere_above_binds_under_cgroup_v2)
     write_file("m/sys/fs/cgroup/job/step/memory.max", "max\n");
     write_file("m/sys/fs/cgroup/job/step/cpu.max", "max 100000\n");
     write_file("m/sys/fs/cgroup/job/memory.max", "1000000\n");
-    write_file("m/sys/fs/cgroup/job/memory.stat", "anon_thp 5\nanon 100000\nfile 800000\nshmem 50000\n");
+    write_file("m/sys/fs/cgroup/job/memory.stat",
+               "anon_thp 5\nanon 100000\nfile 800000\nshmem 50000\n");
     write_file("m/sys/fs/cgroup/job/cpu.max", "150000 100000\n");
 
     struct limits limits = limits_under("m");

@@ -8,8 +8,10 @@
 
 static struct run *rehearse(void)
 {
-    struct rehearsal rehearsal = {
-        .nodes = rehearsal_make_nodes(pool, 64, 8, false), .conditions = {.noise = 0.02}, .group_size = 2, .sweeps = 2};
+    struct rehearsal rehearsal = {.nodes = rehearsal_make_nodes(pool, 64, 8, false),
+                                  .conditions = {.noise = 0.02},
+                                  .group_size = 2,
+                                  .sweeps = 2};
 
     LIST_ADD(pool, &rehearsal.conditions.plantings, {PLANT_DEAD, 2, 1});
     LIST_ADD(pool, &rehearsal.conditions.plantings, {PLANT_UPLINK, 1, 0.4});
@@ -47,7 +49,8 @@ TEST(every_report_can_be_made_again)
     const struct text_style style = {.verbose = true};
 
     assert_int_equal(run->stages.items[0].conclusion.findings.count, 3);
-    assert_string_equal(json_to_line(pool, report_json(loaded)), json_to_line(pool, report_json(run)));
+    assert_string_equal(json_to_line(pool, report_json(loaded)),
+                        json_to_line(pool, report_json(run)));
     assert_string_equal(report_text(loaded, &style), report_text(run, &style));
     assert_string_equal(report_junit(loaded), report_junit(run));
     store_close(store);

@@ -20,10 +20,10 @@ int support_tear_down(void **state);
 #define TEST(name) static void name(void **state __attribute__((unused)))
 #define UNIT(name) cmocka_unit_test_setup_teardown(name, support_set_up, support_tear_down)
 /* With an argument, only the case of that name runs. */
-#define RUN_UNITS(...) \
-    int main(int argc, char **argv) \
-    { \
-        const struct CMUnitTest units[] = {__VA_ARGS__}; \
+#define RUN_UNITS(...)                                    \
+    int main(int argc, char **argv)                       \
+    {                                                     \
+        const struct CMUnitTest units[] = {__VA_ARGS__};  \
         cmocka_set_test_filter(argc > 1 ? argv[1] : "*"); \
         return cmocka_run_group_tests(units, NULL, NULL); \
     }

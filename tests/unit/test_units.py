@@ -17,7 +17,14 @@ CASES = [
 
 @pytest.mark.parametrize(("program", "case"), CASES)
 def test_unit(program, case, tmp_path):
-    result = subprocess.run([PROGRAMS / program, case], capture_output=True, text=True, errors="replace", cwd=tmp_path, check=False)
+    result = subprocess.run(
+        [PROGRAMS / program, case],
+        capture_output=True,
+        text=True,
+        errors="replace",
+        cwd=tmp_path,
+        check=False,
+    )
     output = result.stdout + result.stderr
     assert result.returncode == 0, output
     assert "[  PASSED  ] 1 test(s)." in output

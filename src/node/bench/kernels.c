@@ -8,6 +8,7 @@
  * The sums must stay in registers, so their count is fixed and the loop over them is unrolled. The
  * empty asm hides that `left` never changes, or a plain multiplication would be hoisted.
  */
+/* NOLINTBEGIN(bugprone-macro-parentheses): its arguments are types and attributes */
 #define DEFINE_KERNELS(set, target, vector, registers, constraint, splat, multiply_add, stream)  \
     target static void accumulate_##set(double *sums, double left, double right, size_t repeats) \
     {                                                                                            \
@@ -36,6 +37,7 @@
             stream(out + i, multiply_add(scales, seconds, firsts));                              \
         }                                                                                        \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define MULTIPLY_THEN_ADD(left, right, sum) ((left) * (right) + (sum))
 

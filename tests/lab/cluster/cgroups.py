@@ -69,7 +69,9 @@ class Cgroups:
         if self.unified:
             self._file("", host, "cgroup.freeze").write_text(str(int(frozen)))
         else:
-            self._file("freezer", host, "freezer.state").write_text("FROZEN" if frozen else "THAWED")
+            self._file("freezer", host, "freezer.state").write_text(
+                "FROZEN" if frozen else "THAWED"
+            )
 
     def remove(self) -> None:
         """Waits for the hosts' processes, which must have been killed, to go."""

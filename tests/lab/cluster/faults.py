@@ -54,7 +54,12 @@ class Faults:
     def _filter(self, node: str, rule: str) -> None:
         self._check(node, self.lab.nodes)
         chain = "{ type filter hook input priority 0; }"
-        script = f"add table {TABLE}; add chain {TABLE} input {chain}; add rule {TABLE} input {rule}"
+        script = (
+            f"add table {TABLE}; add chain {TABLE} input {chain}; add rule {TABLE} input {rule}"
+        )
+        self._nft(node, script)
+
+    def _nft(self, node: str, script: str) -> None:
         run(f"ip netns exec {self.lab.namespace(node)} nft '{script}'")
 
     def clear(self) -> None:
@@ -63,7 +68,7 @@ class Faults:
             self.lab.cgroups.freeze(node, False)
             self.lab.cgroups.limit_memory(node, None)
             run(f"ip -n {switch} link set to-{node} up")
-            run(f"ip netns exec {self.lab.namespace(node)} nft 'add table {TABLE}; delete table {TABLE}'")
+            self._nft(node, f"add table {TABLE}; delete table {TABLE}")
         for leaf in self.lab.leaves:
             for end in ("up", "down"):
                 # It fails where there is no shaper, which is the state wanted.

@@ -17,7 +17,18 @@ from . import seed
 from .cgroups import Cgroups
 
 PATH = "/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
-PROGRAMS = ("ip", "tc", "nft", "nsenter", "unshare", "setpriv", "sshd", "munged", "slurmctld", "slurmd")
+PROGRAMS = (
+    "ip",
+    "tc",
+    "nft",
+    "nsenter",
+    "unshare",
+    "setpriv",
+    "sshd",
+    "munged",
+    "slurmctld",
+    "slurmd",
+)
 # Hosts share one machine. Held well below what it can do, they are as alike as real ones.
 LINK_MBIT = 200
 DISK_BYTES_PER_SECOND = 30_000_000
@@ -41,7 +52,9 @@ def why_unavailable() -> str | None:
 
 
 def run(line: str) -> None:
-    result = subprocess.run(shlex.split(line), capture_output=True, text=True, env={"PATH": PATH}, check=False)
+    result = subprocess.run(
+        shlex.split(line), capture_output=True, text=True, env={"PATH": PATH}, check=False
+    )
     if result.returncode != 0:
         raise LabError(f"{line}: {result.stderr.strip()}")
 
@@ -72,7 +85,9 @@ class Lab:
         self.nodes = [f"n{number}" for number in range(1, count + 1)]
         self.hosts = ["head", *self.nodes]
         self.leaves = {
-            f"leaf{leaf + 1}": self.nodes[leaf * count // leaf_count : (leaf + 1) * count // leaf_count]
+            f"leaf{leaf + 1}": self.nodes[
+                leaf * count // leaf_count : (leaf + 1) * count // leaf_count
+            ]
             for leaf in range(leaf_count)
         }
         self.addresses = {host: f"10.77.0.{10 + number}" for number, host in enumerate(self.hosts)}
@@ -94,7 +109,9 @@ class Lab:
 
     def up(self, build: Path) -> None:
         if self.directory.exists():
-            raise LabError(f"{self.directory} exists, so a lab is up; end it with `scripts/lab down`")
+            raise LabError(
+                f"{self.directory} exists, so a lab is up; end it with `scripts/lab down`"
+            )
         self.directory.mkdir(mode=0o755)
         (self.directory / "shape.json").write_text(json.dumps(self.shape))
         try:
@@ -160,8 +177,12 @@ class Lab:
             argv += ["slurm" if self.shape["slurm"] else "ssh"]
             with (own / "log").open("w") as log:
                 child = subprocess.Popen(
-                    self._in_cgroups(host, argv), stdin=subprocess.DEVNULL, stdout=log, stderr=log,
-                    env={"PATH": PATH}, start_new_session=True,
+                    self._in_cgroups(host, argv),
+                    stdin=subprocess.DEVNULL,
+                    stdout=log,
+                    stderr=log,
+                    env={"PATH": PATH},
+                    start_new_session=True,
                 )
             self.children.append(child)
 
@@ -188,7 +209,8 @@ class Lab:
         wait_until(all_idle, "Slurm's nodes to be idle")
 
     def shape_link(self, namespace: str, device: str, mbit: float) -> None:
-        run(f"tc -n {self.namespace(namespace)} qdisc replace dev {device} root tbf rate {mbit}mbit burst 128kb latency 20ms")
+        shaper = f"tbf rate {mbit}mbit burst 128kb latency 20ms"
+        run(f"tc -n {self.namespace(namespace)} qdisc replace dev {device} root {shaper}")
 
     def level(self) -> None:
         """Gives every node the same link, CPU and disk."""
@@ -209,7 +231,9 @@ class Lab:
         enter += [f"TERM={os.environ.get('TERM', 'dumb')}"]
         return self._in_cgroups(host, [*enter, *argv])
 
-    def run(self, host: str, *argv: str, user: str = seed.USER, **options: Any) -> subprocess.CompletedProcess[str]:
+    def run(
+        self, host: str, *argv: str, user: str = seed.USER, **options: Any
+    ) -> subprocess.CompletedProcess[str]:
         options.setdefault("timeout", 600)
         command = self.command(host, *argv, user=user)
         return subprocess.run(command, capture_output=True, text=True, check=False, **options)

@@ -54,10 +54,15 @@ def topology(leaves: dict[str, list[str]]) -> str:
     return "".join(lines) + f"SwitchName=spine Switches={','.join(leaves)}\n"
 
 
-def write_etc(etc: Path, addresses: dict[str, str], leaves: dict[str, list[str]], cgroup_v2: bool) -> None:
+def write_etc(
+    etc: Path, addresses: dict[str, str], leaves: dict[str, list[str]], cgroup_v2: bool
+) -> None:
     host_key = _make_key(etc / "ssh/lab_host_key")
     _write(etc / "ssh/ssh_known_hosts", f"* {host_key}")
-    _write(etc / "ssh/sshd_config.d/lab.conf", "HostKey /etc/ssh/lab_host_key\nPasswordAuthentication no\nMaxStartups 200\n")
+    _write(
+        etc / "ssh/sshd_config.d/lab.conf",
+        "HostKey /etc/ssh/lab_host_key\nPasswordAuthentication no\nMaxStartups 200\n",
+    )
     hosts = "".join(f"{address} {host}\n" for host, address in addresses.items())
     _write(etc / "hosts", "127.0.0.1 localhost\n" + hosts)
     _write(etc / "resolv.conf", "")
@@ -69,7 +74,9 @@ def write_etc(etc: Path, addresses: dict[str, str], leaves: dict[str, list[str]]
 
     _write(etc / "slurm/slurm.conf", SLURM_CONF.format(count=len(addresses) - 1))
     _write(etc / "slurm/topology.conf", topology(leaves))
-    plugin = "CgroupPlugin=cgroup/v2\nIgnoreSystemd=yes\n" if cgroup_v2 else "CgroupPlugin=cgroup/v1\n"
+    plugin = (
+        "CgroupPlugin=cgroup/v2\nIgnoreSystemd=yes\n" if cgroup_v2 else "CgroupPlugin=cgroup/v1\n"
+    )
     _write(etc / "slurm/cgroup.conf", plugin)
 
     key = etc / "munge/munge.key"
