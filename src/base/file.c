@@ -170,6 +170,13 @@ const char *file_find_program(struct pool *pool, const char *name)
     return NULL;
 }
 
+const char *file_working_directory(struct pool *pool)
+{
+    char path[PATH_MAX];
+
+    return pool_strdup(pool, getcwd(path, sizeof path));
+}
+
 const char *file_own_path(struct pool *pool)
 {
     char path[PATH_MAX];

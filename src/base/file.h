@@ -20,6 +20,8 @@ int file_list(struct pool *pool, int parent, const char *path, struct strings *n
 int file_make_directory(const char *path, struct error *error);
 /* The executable that running this name would start, or NULL. */
 const char *file_find_program(struct pool *pool, const char *name);
+/* NULL if it has been removed. */
+const char *file_working_directory(struct pool *pool);
 /* The running program. */
 const char *file_own_path(struct pool *pool);
 /* $VARIABLE/muster, or ~/FALLBACK/muster, as the XDG specification has it. NULL without either. */

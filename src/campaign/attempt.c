@@ -106,21 +106,23 @@ void attempt_prepare(struct attempt *attempt, const struct cluster *cluster,
     }
 }
 
-/* The last line that says something: mpirun ends with a rule, and srun with the exit code. */
+/* The last line that says something: mpirun ends with a rule, and srun with lines of its own. */
 static const char *last_words(struct pool *pool, const struct rank_record *rank)
 {
     enum stream stream = rank->streams[STREAM_ERR].total > 0 ? STREAM_ERR : STREAM_OUT;
     const struct buffer *tail = &rank->streams[stream].tail;
     struct strings lines =
         strings_split(pool, text_printable(pool, buffer_text(tail), tail->length), "\n");
+    const char *launchers = "";
 
     for (size_t i = lines.count; i-- > 0;) {
         const char *line = lines.items[i];
-        bool only_rule = line[strspn(line, " \t-=*")] == '\0';
-        if (!only_rule && !strstr(line, "Exited with exit code"))
+        if (text_starts_with(line, "srun: ") || text_starts_with(line, "slurmstepd"))
+            launchers = line;
+        else if (line[strspn(line, " \t-=*")] != '\0')
             return text_last_line(pool, line);
     }
-    return "";
+    return text_last_line(pool, launchers);
 }
 
 static const char *describe_exit(struct pool *pool, const struct rank_record *rank)
@@ -203,20 +205,26 @@ static bool conclude_if_failed(struct attempt *attempt)
 
 static void conclude_by_figures(struct attempt *attempt)
 {
-    const struct metric *missing = output_find_missing(attempt->flight.test, attempt->trial);
-
-    if (!missing) {
-        conclude(attempt, OUTCOME_PASSED, NULL, NULL);
-        return;
-    }
-
+    const struct test *test = attempt->flight.test;
+    const struct metric *missing = output_find_missing(test, attempt->trial);
+    const struct measurement *unusable = output_find_unusable(test, attempt->trial);
     struct pool *pool = attempt->flight.pool;
-    conclude(attempt, OUTCOME_UNREADABLE, NULL,
-             missing->pattern
-                 ? pool_printf(
-                       pool, "it exited with 0, but no line of its output gives a number for '%s'",
-                       missing->pattern)
-                 : pool_printf(pool, "it exited with 0, but reported no '%s'", missing->name));
+    const char *problem = NULL;
+
+    if (missing && missing->pattern)
+        problem =
+            pool_printf(pool, "no line of its output gives a number for '%s'", missing->pattern);
+    else if (missing)
+        problem = pool_printf(pool, "reported no '%s'", missing->name);
+    else if (unusable)
+        problem = pool_printf(pool, "its %s is %g, and only what is above 0 can be compared",
+                              test->metrics.items[unusable->metric].name, unusable->value);
+
+    if (problem)
+        conclude(attempt, OUTCOME_UNREADABLE, NULL,
+                 pool_printf(pool, "it exited with 0, but %s", problem));
+    else
+        conclude(attempt, OUTCOME_PASSED, NULL, NULL);
 }
 
 static void close_streams(struct attempt *attempt, struct rank_record *rank)
@@ -249,7 +257,9 @@ void attempt_finish(struct attempt *attempt)
     for (size_t i = 0; i < attempt->rank_count; i++)
         close_streams(attempt, &attempt->ranks[i]);
 
-    /* What the test said of itself stands: a wrong answer, or that it cannot run. */
+    /* What the test said of itself stands, but a claim that leaves a pass needs a clean exit. */
+    if (trial->outcome == OUTCOME_ABSENT && attempt->stop != STOP_RUN && attempt->failed_at > 0)
+        trial->outcome = OUTCOME_CANCELLED;
     if (trial->outcome != OUTCOME_CANCELLED || attempt->stop == STOP_RUN)
         return;
     if (!conclude_if_void(attempt) && !conclude_if_failed(attempt))

@@ -58,7 +58,7 @@ static void recall_earlier_passes(const struct run *run, const struct stage *sta
     for (const struct stage *earlier = run->stages.items; earlier < stage; earlier++) {
         if (!text_equal(earlier->test->name, stage->test->name))
             continue;
-        if (earlier->pass == 1 && stage->test->group_size == 1)
+        if (earlier->pass == 1 && earlier->test->group_size == 1 && stage->test->group_size == 1)
             inquiry->own_past = first_pass_figures(run, earlier);
         for (size_t i = 0; i < earlier->conclusion.findings.count; i++) {
             const struct finding *finding = &earlier->conclusion.findings.items[i];
@@ -84,8 +84,7 @@ static struct inquiry inquiry_for(const struct run *run, const struct stage *sta
         .seed = run->settings.seed + (size_t)(stage - run->stages.items),
     };
 
-    if (stage->pass > 1)
-        recall_earlier_passes(run, stage, &inquiry);
+    recall_earlier_passes(run, stage, &inquiry);
     return inquiry;
 }
 

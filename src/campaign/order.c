@@ -1,6 +1,7 @@
 #include "campaign/order.h"
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/random.h"
 #include "base/text.h"
 
@@ -27,13 +28,15 @@ static int settle_settings(struct order *order, struct error *error)
 
     if (!settings->via)
         settings->via = names_nodes ? "ssh" : "local";
-    if (!cluster_find_backend(settings->via, error))
+    const struct backend *via = cluster_find_backend(settings->via, error);
+    if (!via)
         return -1;
-
-    bool scheduled = !text_equal(settings->via, "ssh") && !text_equal(settings->via, "local");
-    if (!scheduled && (settings->partition || settings->account || settings->reservation))
+    if (order->launcher && !names_nodes && !via->is_scheduler)
+        return error_set(
+            error, "name the nodes with -w HOSTLIST, or take them from Slurm with --via slurm");
+    if (!via->is_scheduler && (settings->partition || settings->account || settings->reservation))
         return error_set(error, "--partition, --account and --reservation need --via slurm");
-    if (text_equal(settings->via, "local") && settings->frontend)
+    if (!via->is_remote && settings->frontend)
         return error_set(error, "--frontend needs --via slurm, or nodes to reach from it with -w");
     if (settings->frontend && settings->frontend[0] == '-')
         return error_set(error, "--frontend: expected USER@HOST");
@@ -82,8 +85,10 @@ static int prepare_new(struct errand *errand, double started, struct error *erro
         return -1;
     if (targets_select(&order->targets, &inventory, run, error) < 0)
         return -1;
-    if (order->launcher)
+    if (order->launcher) {
         run->settings.via = order->launcher->name;
+        run->settings.directory = file_working_directory(run->pool);
+    }
     stages_lay_out(run, &order->tests, order->duration);
     return open_cluster(errand, order->launcher ? order->launcher : via, deadline, error) < 0
                ? -1
@@ -104,6 +109,11 @@ static int prepare_resumed(struct errand *errand, struct error *error)
     if (!text_equal(run->command, order->command))
         return error_set(error, "go on with that run by `muster %s --resume %s`", run->command,
                          run->id);
+
+    if (run->settings.directory &&
+        !text_equal(run->settings.directory, file_working_directory(run->pool)))
+        return error_set(error, "its command ran in %s, so go on from there",
+                         run->settings.directory);
 
     /* A short deadline that stopped it once is not carried over. */
     if (order->settings.timeout > 0)

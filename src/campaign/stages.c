@@ -1,5 +1,7 @@
 #include "campaign/stages.h"
 
+#include "base/text.h"
+
 #include <math.h>
 
 /* More passes would show a decline sooner, but each is one more chance of a false accusation. */
@@ -16,6 +18,35 @@ static double rounds_when_sound(const struct run *run, const struct test *test)
         return 0;
     return (double)test->sweeps +
            (test->largest_group > test->group_size && run->nodes.count > test->group_size);
+}
+
+static bool spans_leaves(const struct run *run)
+{
+    for (size_t i = 1; i < run->nodes.count; i++) {
+        if (!text_equal(run->nodes.items[i].leaf, run->nodes.items[0].leaf))
+            return true;
+    }
+    return false;
+}
+
+/* Single nodes cross no uplink, so a test that can take more of them runs in pairs as well. */
+static void add_stages_of(struct run *run, struct test *test, size_t pass, double seconds)
+{
+    if (test->group_size > 1 || test->largest_group == 1 || !spans_leaves(run)) {
+        run_add_stage(run, test, pass, seconds);
+        return;
+    }
+
+    struct test *alone = pool_copy(run->pool, test, 1, sizeof *test);
+    struct test *in_pairs = pool_copy(run->pool, test, 1, sizeof *test);
+    alone->largest_group = 1;
+    in_pairs->group_size = 2;
+    in_pairs->metrics.items =
+        pool_copy(run->pool, test->metrics.items, test->metrics.count, sizeof *test->metrics.items);
+    for (size_t i = 0; i < test->metrics.count; i++) /* they were stated for one node */
+        in_pairs->metrics.items[i].minimum = in_pairs->metrics.items[i].maximum = NAN;
+    run_add_stage(run, alone, pass, seconds);
+    run_add_stage(run, in_pairs, pass, seconds);
 }
 
 void stages_lay_out(struct run *run, const struct tests *tests, double duration)
@@ -35,7 +66,7 @@ void stages_lay_out(struct run *run, const struct tests *tests, double duration)
         for (size_t i = 0; i < tests->count; i++) {
             struct test *test = tests->items[i];
             double seconds = duration > 0 ? share : test->seconds;
-            run_add_stage(run, test, pass, seconds);
+            add_stages_of(run, test, pass, seconds);
         }
     }
     if (run->settings.timeout == 0)
@@ -64,6 +95,7 @@ struct test *stages_test_of_command(struct pool *pool, const struct strings *com
         .description = "",
         .command = *command,
         .launch = LAUNCH_FIRST,
+        .only_patterns = true,
         .group_size = 2,
         .largest_group = INT32_MAX,
         .sweeps = 2,

@@ -1,5 +1,4 @@
 #include "base/file.h"
-#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/running.h"
 #include "formats/pattern.h"
@@ -22,15 +21,10 @@ struct shape {
 };
 
 static int check_usage(struct pool *pool, const struct command_line *line,
-                       const struct shape *shape, const struct order *order, struct error *error)
+                       const struct shape *shape, struct error *error)
 {
-    const char *via = order->settings.via;
-
     if (line->command.count == 0)
         return error_set(error, "give the command after '--', as in: %s", line->example);
-    if (!targets_name_nodes(&order->targets) && (!via || text_equal(via, "ssh")))
-        return error_set(
-            error, "name the nodes with -w HOSTLIST, or take them from Slurm with --via slurm");
     if (!shape->pattern && (shape->lower_is_better || shape->tolerance != DEFAULT_TOLERANCE))
         return error_set(error, "--lower-is-better and --tolerance need --metric");
     if (shape->tolerance <= 0 || shape->tolerance >= 1)
@@ -103,8 +97,7 @@ enum exit_status command_diagnose(struct invocation *invocation)
     if (!program_parse(invocation, &line))
         return invocation->status;
     if (running_check(invocation, &running, &invocation->error) < 0 ||
-        (!order->resume &&
-         check_usage(invocation->pool, &line, &shape, order, &invocation->error) < 0))
+        (!order->resume && check_usage(invocation->pool, &line, &shape, &invocation->error) < 0))
         return EXIT_ERROR;
 
     if (!order->resume) {

@@ -46,6 +46,8 @@ struct cluster;
 /* Optional members may be NULL. Events come only from within `wait`. */
 struct backend {
     const char *name;
+    bool is_remote;    /* so it can be reached through a front end */
+    bool is_scheduler; /* so it has partitions, accounts and reservations */
     /* Optional. Returns what `state` holds in the other calls. */
     void *(*create)(struct cluster *cluster, struct error *error);
     /* Optional. */

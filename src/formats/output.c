@@ -124,8 +124,8 @@ void output_read_line(struct output_reader *reader, struct trial *trial, size_t 
         }
     }
 
-    json_t *parsed =
-        line[0] == '{' ? json_loadb(line, length, JSON_DECODE_INT_AS_REAL, NULL) : NULL;
+    bool may_be_json = line[0] == '{' && !reader->test->only_patterns;
+    json_t *parsed = may_be_json ? json_loadb(line, length, JSON_DECODE_INT_AS_REAL, NULL) : NULL;
     if (parsed) {
         read_complaint(reader->pool, trial, node, parsed);
         read_measurement(reader, trial, node, parsed);
@@ -139,6 +139,17 @@ const struct metric *output_find_missing(const struct test *test, const struct t
         const struct metric *metric = &test->metrics.items[i];
         if (!metric->optional && !has_reported(trial, i, NO_INDEX))
             return metric;
+    }
+    return NULL;
+}
+
+const struct measurement *output_find_unusable(const struct test *test, const struct trial *trial)
+{
+    for (size_t i = 0; i < trial->measurements.count; i++) {
+        const struct measurement *measurement = &trial->measurements.items[i];
+        if (measurement->value <= 0 &&
+            test->metrics.items[measurement->metric].comparison == COMPARE_PEERS)
+            return measurement;
     }
     return NULL;
 }

@@ -23,4 +23,7 @@ void output_read_line(struct output_reader *reader, struct trial *trial, size_t 
 /* A metric that the trial had to report and did not; or NULL. */
 const struct metric *output_find_missing(const struct test *test, const struct trial *trial);
 
+/* A figure that cannot be compared as a ratio, being 0 or less; or NULL. */
+const struct measurement *output_find_unusable(const struct test *test, const struct trial *trial);
+
 #endif

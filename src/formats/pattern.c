@@ -81,7 +81,7 @@ static void tidy_number(char *text)
     while (length > 0 && (text[length - 1] == '.' || text[length - 1] == ','))
         text[--length] = '\0';
     for (char *comma; (comma = strchr(text, ','));) {
-        if (strspn(comma + 1, "0123456789") == 3)
+        if (strspn(comma + 1, "0123456789") == 3 && text[0] != '0')
             memmove(comma, comma + 1, strlen(comma));
         else
             *comma = '.';

@@ -49,16 +49,21 @@ static double median_distance(const struct samples *sorted, double median)
     return distance;
 }
 
+double baseline_start(struct samples *scores)
+{
+    samples_sort(scores);
+    return scores->count > 0 ? scores->items[scores->count * 3 / 4] : -INFINITY;
+}
+
 /*
  * Faults only ever make a figure worse, so the search starts among the better samples and widens
  * until it holds all that belong with them. A plain median would sink with the faulty ones.
  */
-struct baseline baseline_find(struct samples *scores, double tolerance)
+struct baseline baseline_find(struct samples *scores, double tolerance, double start_at_least)
 {
-    samples_sort(scores);
-
+    double start = fmax(baseline_start(scores), start_at_least);
     struct baseline baseline = {
-        .centre = scores->items[scores->count * 3 / 4],
+        .centre = start,
         .noise = densest_third(scores) / DENSEST_THIRD,
         .first_kept = NO_INDEX,
     };

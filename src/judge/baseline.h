@@ -12,6 +12,9 @@ struct baseline {
 };
 
 /* Sorts the samples, of which there must be some. Sound while over a quarter of them are. */
-struct baseline baseline_find(struct samples *scores, double tolerance);
+struct baseline baseline_find(struct samples *scores, double tolerance, double start_at_least);
+/* Where that search starts: well up among the samples, which it sorts. -INFINITY if there are none.
+ */
+double baseline_start(struct samples *scores);
 
 #endif

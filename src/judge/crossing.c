@@ -57,29 +57,72 @@ static size_t room_on(const struct planner *planner, size_t leaf, size_t load)
     return limit > planner->load[leaf] ? limit - planner->load[leaf] : 0;
 }
 
-/* Pairs the leaves off once, those with the most room first, so that no leaf is left with much. */
-static bool cross_once(struct planner *planner, struct indexes *leaves, size_t load)
+/* The leaves that have room, those with the most first, so that none is left with much. */
+static struct indexes by_room(struct planner *planner, struct indexes *leaves, size_t load)
 {
-    struct indexes *by_room = POOL_ARRAY(planner->hearing->pool, struct indexes, load + 1);
-    struct indexes chosen = {0};
-    size_t before = planner->round.count;
+    struct pool *pool = planner->hearing->pool;
+    struct indexes *with_room = POOL_ARRAY(pool, struct indexes, load + 1);
+    struct indexes ordered = {0};
 
     random_shuffle(&planner->random, leaves);
     for (size_t i = 0; i < leaves->count; i++)
-        indexes_add(planner->hearing->pool, &by_room[room_on(planner, leaves->items[i], load)],
-                    leaves->items[i]);
+        indexes_add(pool, &with_room[room_on(planner, leaves->items[i], load)], leaves->items[i]);
     for (size_t room = load; room > 0; room--)
-        indexes_add_all(planner->hearing->pool, &chosen, &by_room[room]);
-    chosen.count -= chosen.count % 2;
-    random_shuffle(&planner->random, &chosen);
+        indexes_add_all(pool, &ordered, &with_room[room]);
+    return ordered;
+}
 
-    for (size_t i = 0; i < chosen.count; i += 2) {
-        struct indexes group = {0};
-        planner_fill_from(planner, chosen.items[i], &group, (planner->group_size + 1) / 2);
-        planner_fill_from(planner, chosen.items[i + 1], &group, planner->group_size);
-        planner_add_trial(planner, group, PURPOSE_SCREEN);
+static void add_crossing(struct planner *planner, size_t leaf, size_t other)
+{
+    struct indexes group = {0};
+
+    planner_fill_from(planner, leaf, &group, (planner->group_size + 1) / 2);
+    planner_fill_from(planner, other, &group, planner->group_size);
+    planner_add_trial(planner, group, PURPOSE_SCREEN);
+}
+
+/* With too few leaves for two sides, any meets any. */
+static void cross_freely(struct planner *planner, struct indexes *leaves, size_t load)
+{
+    for (struct indexes open; (open = by_room(planner, leaves, load)).count > 1;)
+        add_crossing(planner, open.items[0], open.items[1]);
+}
+
+/*
+ * Many tests send one way at a time, starting from the group's first node. The earlier leaves meet
+ * only the later ones, so that all the trials on an uplink push the same way, and fill it.
+ */
+static void cross_sides(struct planner *planner, struct indexes *leaves, size_t load)
+{
+    struct indexes sides[2] = {{0}};
+    size_t total = 0;
+    size_t so_far = 0;
+
+    indexes_sort(leaves);
+    for (size_t i = 0; i < leaves->count; i++)
+        total += room_on(planner, leaves->items[i], load);
+    for (size_t i = 0; i < leaves->count; i++) {
+        size_t room = room_on(planner, leaves->items[i], load);
+        indexes_add(planner->hearing->pool, &sides[2 * so_far + room > total], leaves->items[i]);
+        so_far += room;
     }
-    return planner->round.count > before;
+
+    for (size_t pairs = 1; pairs > 0;) {
+        struct indexes earlier = by_room(planner, &sides[0], load);
+        struct indexes later = by_room(planner, &sides[1], load);
+        pairs = later.count = earlier.count < later.count ? earlier.count : later.count;
+        random_shuffle(&planner->random, &later);
+        for (size_t i = 0; i < pairs; i++)
+            add_crossing(planner, earlier.items[i], later.items[i]);
+    }
+}
+
+static void cross_pod(struct planner *planner, struct indexes *leaves, size_t load)
+{
+    if (by_room(planner, leaves, load).count < LEAST_LEAVES_TO_COMPARE)
+        cross_freely(planner, leaves, load);
+    else
+        cross_sides(planner, leaves, load);
 }
 
 /* Leaves meet under their own parent switch, so that a fault higher up is not charged to them. */
@@ -103,10 +146,9 @@ void crossing_plan(struct planner *planner)
     if (small_pods->count == 1) /* a lone leaf has to meet those of some other pod */
         indexes_add_all(hearing->pool, &pods[pods[0].count ? 0 : 1], small_pods);
 
-    for (bool planned = true; planned;) {
-        planned = false;
-        for (struct indexes *pod = pods; pod <= small_pods; pod++)
-            planned |= pod->count > 1 && cross_once(planner, pod, load);
+    for (struct indexes *pod = pods; pod <= small_pods; pod++) {
+        if (pod->count > 1)
+            cross_pod(planner, pod, load);
     }
 }
 

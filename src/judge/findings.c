@@ -102,11 +102,11 @@ static void report_part(struct writer *writer, const struct part *part)
     const struct hearing *hearing = writer->hearing;
     struct record record = record_of(hearing, hearing->pool, part);
 
-    /* Doubt that rests on large groups alone is the search's to tell, until the part is set aside.
-     */
-    for (size_t i = 0;
-         record.rounds == 0 && part->standing != STANDING_OPEN && i < part->observations.count;
-         i++) {
+    /* A culprit, or a part that was set aside, is reported, even if each of its bad trials has
+     * another culprit. */
+    bool must_show =
+        part->standing != STANDING_OPEN || (part->state != STATE_SOUND && record.bad_small > 0);
+    for (size_t i = 0; must_show && record.rounds == 0 && i < part->observations.count; i++) {
         if (is_bad(observation_of(hearing, part, i)))
             indexes_add(hearing->pool, &record.against, part->observations.items[i]);
         record.trials = part->observations.count;
@@ -151,6 +151,7 @@ static const char *shared_reason(const struct writer *writer, const struct share
     const char *trouble =
         fault->observations.count ? wording_trouble(hearing, pool, &fault->observations) : "";
     bool unplaced = hearing->test->group_size > 1 && !hearing->leaves.items[0].name;
+    bool slow = record_commonest(hearing, &fault->observations) == SYMPTOM_SLOW;
     const char *hint = unplaced ? ". If they are on different switches, --topology would tell" : "";
 
     if (fault->kind == SHARED_SCATTER) {
@@ -164,12 +165,18 @@ static const char *shared_reason(const struct writer *writer, const struct share
             wording_groups(hearing), metric_format(pool, metric, samples_quantile(values, 0)),
             metric_format(pool, metric, samples_quantile(values, 1)), metric->name, hint);
     }
+    if (fault->kind == SHARED_OUTAGE) {
+        return pool_printf(pool,
+                           "every trial since round %zu has gone badly, also of nodes that passed "
+                           "before, so none is blamed: %s",
+                           fault->among, trouble);
+    }
     if (fault->kind == SHARED_FAST_FEW) {
-        return pool_printf(pool, "most nodes are far behind %s, where the same hardware gives %s%s",
+        return pool_printf(pool,
+                           "most nodes may be slow, since %s are steadily far ahead of them: %s%s",
                            nodes_fold(pool, hearing->inquiry->nodes, &fault->nodes), trouble, hint);
     }
     if (fault->kind == SHARED_STRAYS) {
-        bool slow = record_commonest(hearing, &fault->observations) == SYMPTOM_SLOW;
         return pool_printf(
             pool,
             "%zu of %zu trials went badly, too many for chance, but not with the same nodes: %s%s",
@@ -179,10 +186,10 @@ static const char *shared_reason(const struct writer *writer, const struct share
         return pool_printf(pool, "%s. With no other node to try, it may be the test or the node",
                            trouble);
     if (fault->nodes.count == fault->among)
-        return pool_printf(pool, "all %zu nodes fail alike, so none is blamed: %s", fault->among,
-                           trouble);
-    return pool_printf(pool, "%zu of %zu like nodes fail alike, so none is blamed: %s",
-                       fault->nodes.count, fault->among, trouble);
+        return pool_printf(pool, "all %zu nodes fail alike, so none is blamed: %s%s", fault->among,
+                           trouble, slow ? hint : "");
+    return pool_printf(pool, "%zu of %zu like nodes fail alike, so none is blamed: %s%s",
+                       fault->nodes.count, fault->among, trouble, slow ? hint : "");
 }
 
 static void report_shared(struct writer *writer, const struct shared_fault *fault)
@@ -203,6 +210,9 @@ static void report_shared(struct writer *writer, const struct shared_fault *faul
     else
         indexes_add_all(writer->pool, &finding.nodes, &fault->nodes);
     add_finding(writer, finding, &fault->observations);
+    if (fault->kind == SHARED_FAST_FEW) /* its trials are the sound ones */
+        writer->conclusion->findings.items[writer->conclusion->findings.count - 1].witnesses.count =
+            0;
 }
 
 /* A large group failed, and the search for the cause has not ended in a proof. */

@@ -191,13 +191,14 @@ enum shared_kind {
     SHARED_STRAYS,
     SHARED_FAST_FEW,
     SHARED_SCATTER,
+    SHARED_OUTAGE,
 };
 
 struct shared_fault {
     enum shared_kind kind;
     struct indexes nodes;
     struct indexes observations;
-    size_t among;                 /* like nodes, or trials */
+    size_t among;                 /* like nodes, or trials; or the round in which an outage began */
     struct like_figures *figures; /* that are scattered */
 };
 

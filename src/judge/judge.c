@@ -1,5 +1,9 @@
 #include "judge/hearing.h"
 
+enum {
+    MOST_SWEEPS_TO_SIT_OUT = 8
+};
+
 static size_t count_rounds(const struct trials *trials)
 {
     size_t rounds = 0;
@@ -15,6 +19,19 @@ static size_t count_rounds(const struct trials *trials)
     return rounds;
 }
 
+/* Where only one group fits, each node must sit out once, or its speed is in every figure. */
+static size_t sweeps_for(const struct inquiry *inquiry)
+{
+    size_t size = inquiry->test->group_size;
+    size_t spare = inquiry->nodes->count > size ? inquiry->nodes->count - size : 0;
+
+    if (inquiry->test->metrics.count == 0 || spare == 0 || spare >= size)
+        return inquiry->sweeps;
+
+    size_t needed = (size + spare - 1) / spare;
+    return needed > inquiry->sweeps && needed <= MOST_SWEEPS_TO_SIT_OUT ? needed : inquiry->sweeps;
+}
+
 struct hearing *judge_hear(const struct inquiry *inquiry)
 {
     struct pool *pool = pool_create();
@@ -24,7 +41,7 @@ struct hearing *judge_hear(const struct inquiry *inquiry)
     hearing->inquiry = inquiry;
     hearing->test = inquiry->test;
     hearing->node_count = inquiry->nodes->count;
-    hearing->sweeps = inquiry->sweeps;
+    hearing->sweeps = sweeps_for(inquiry);
     hearing->rounds = count_rounds(inquiry->trials);
 
     seats_assign(hearing);

@@ -19,6 +19,7 @@ enum {
 
 static const double TOLERANCE_IN_DEVIATIONS = 2.5;
 static const double LEAST_NOISE_IN_TOLERANCES = 0.2;
+static const double LARGEST_DRIFT = 0.4;
 static const double WIDENED = 2;
 static const double NEARLY_ALL = 0.75;
 static const double DRIFT_IN_STANDARD_ERRORS = 3;
@@ -37,7 +38,8 @@ struct likeness {
     size_t group_size;
     size_t hardware; /* the lowest and highest kinds in the group */
     size_t other_hardware;
-    size_t load; /* trials on its busiest uplink; 0 within a leaf */
+    size_t load;         /* trials on its busiest uplink; 0 within a leaf */
+    size_t one_way_load; /* the most of them that start from the same side of it */
     size_t between_pods;
 };
 
@@ -54,6 +56,7 @@ struct sorter {
     size_t last_set;
     struct indexes leaves; /* of the trial at hand */
     size_t *load;          /* by leaf, in the wave at hand */
+    size_t *outward;       /* the part of that whose first node is on the leaf */
     size_t nodes_in_wave;
 };
 
@@ -71,6 +74,7 @@ static size_t measure_load(struct sorter *sorter, size_t first)
     size_t end = first;
 
     sorter->nodes_in_wave = 0;
+    memset(sorter->outward, 0, sorter->hearing->leaves.count * sizeof *sorter->outward);
     memset(sorter->load, 0, sorter->hearing->leaves.count * sizeof *sorter->load);
     for (; end < trials->count && trials->items[end].round == trials->items[first].round &&
            trials->items[end].wave == trials->items[first].wave;
@@ -79,6 +83,8 @@ static size_t measure_load(struct sorter *sorter, size_t first)
         seats_leaves_of(sorter->hearing, &trials->items[end], &sorter->leaves);
         for (size_t i = 0; sorter->leaves.count > 1 && i < sorter->leaves.count; i++)
             sorter->load[sorter->leaves.items[i]]++;
+        if (sorter->leaves.count > 1)
+            sorter->outward[sorter->hearing->seats[trials->items[end].nodes.items[0]].leaf]++;
     }
     return end;
 }
@@ -99,6 +105,11 @@ static struct likeness likeness_of(struct sorter *sorter, const struct trial *tr
     seats_leaves_of(hearing, trial, &sorter->leaves);
     for (size_t i = 0; sorter->leaves.count > 1 && i < sorter->leaves.count; i++) {
         size_t leaf = sorter->leaves.items[i];
+        bool starts_here = leaf == hearing->seats[trial->nodes.items[0]].leaf;
+        size_t same_way =
+            starts_here ? sorter->outward[leaf] : sorter->load[leaf] - sorter->outward[leaf];
+        if (same_way > likeness.one_way_load)
+            likeness.one_way_load = same_way;
         if (sorter->load[leaf] > likeness.load)
             likeness.load = sorter->load[leaf];
         if (hearing->leaves.items[leaf].pod != hearing->leaves.items[sorter->leaves.items[0]].pod)
@@ -109,14 +120,14 @@ static struct likeness likeness_of(struct sorter *sorter, const struct trial *tr
 
 static struct like_set *set_for(struct sorter *sorter, const struct likeness *like)
 {
-    char name[160];
+    char name[200];
 
     if (sorter->sets.count > 0 &&
         memcmp(&sorter->sets.items[sorter->last_set].likeness, like, sizeof *like) == 0)
         return &sorter->sets.items[sorter->last_set];
 
-    snprintf(name, sizeof name, "%zu %zu %zu %zu %zu %zu %zu", like->metric, like->size_bytes,
-             like->group_size, like->hardware, like->other_hardware, like->load,
+    snprintf(name, sizeof name, "%zu %zu %zu %zu %zu %zu %zu %zu", like->metric, like->size_bytes,
+             like->group_size, like->hardware, like->other_hardware, like->load, like->one_way_load,
              like->between_pods);
     sorter->last_set = dictionary_add(sorter->hearing->pool, &sorter->set_names, name);
     if (sorter->last_set == sorter->sets.count)
@@ -216,7 +227,6 @@ struct batch {
     size_t first;
     size_t end;
     struct samples scores; /* of its references */
-    struct baseline baseline;
 };
 
 struct batches {
@@ -226,7 +236,8 @@ struct batches {
 };
 
 static struct batches batch_by_round(const struct sorter *sorter, const struct like_set *set,
-                                     const struct metric *metric, struct samples *all)
+                                     const struct metric *metric, struct samples *all,
+                                     struct samples *screened)
 {
     struct pool *pool = sorter->hearing->pool;
     struct batches batches = {0};
@@ -244,6 +255,8 @@ static struct batches batch_by_round(const struct sorter *sorter, const struct l
             double score = readings_score(metric, reading->measurement->value);
             samples_add(pool, &batch->scores, score);
             samples_add(pool, all, score);
+            if (reading->trial->purpose == PURPOSE_SCREEN)
+                samples_add(pool, screened, score);
         }
     }
     return batches;
@@ -258,28 +271,36 @@ static double noise_of(struct batches *batches, const struct baseline *overall, 
     for (struct batch *batch = batches->items; batch < batches->items + batches->count; batch++) {
         if (batch->scores.count < ENOUGH_FOR_NOISE)
             continue;
-        batch->baseline = baseline_find(&batch->scores, tolerance);
-        weighted += batch->baseline.noise * (double)batch->scores.count;
+        weighted +=
+            baseline_find(&batch->scores, tolerance, -INFINITY).noise * (double)batch->scores.count;
         weight += (double)batch->scores.count;
     }
     return fmax(weight > 0 ? weighted / weight : overall->noise,
                 LEAST_NOISE_IN_TOLERANCES * tolerance);
 }
 
-/* A round that went slower or faster as a whole (a shared file server, say) is its own baseline. */
-static double centre_for(struct batch *batch, const struct baseline *overall, double noise)
+/*
+ * A round that went slower or faster as a whole (a shared file server, say) is its own baseline.
+ * It has not gone slower while its best trials keep up, and a collapse is never taken as normal.
+ */
+static double centre_for(struct batch *batch, double overall, double noise, double tolerance)
 {
     if (batch->scores.count < ENOUGH_FOR_A_CENTRE)
-        return overall->centre;
-    if (batch->scores.count < ENOUGH_FOR_NOISE) {
-        samples_sort(&batch->scores);
-        batch->baseline.centre = batch->scores.items[batch->scores.count / 2];
-    }
+        return overall;
 
-    double standard_error = noise / sqrt((double)batch->scores.count);
-    double drift = fabs(batch->baseline.centre - overall->centre);
-    return drift > DRIFT_IN_STANDARD_ERRORS * standard_error ? batch->baseline.centre
-                                                             : overall->centre;
+    double chance = DRIFT_IN_STANDARD_ERRORS * noise / sqrt((double)batch->scores.count);
+    double median = samples_median(&batch->scores);
+    double better_end = baseline_find(&batch->scores, tolerance, -INFINITY).centre;
+    double best = samples_quantile(&batch->scores, 1);
+
+    if (median > overall + chance)
+        return median;
+    if (better_end > overall - chance || better_end < overall - fmax(LARGEST_DRIFT, 4 * tolerance))
+        return overall;
+    return best - better_end > fmax(tolerance, FAR_OUT_DEVIATIONS * noise) &&
+                   best > overall - tolerance
+               ? overall
+               : better_end;
 }
 
 static double stated_tolerance(const struct metric *metric)
@@ -292,15 +313,20 @@ static void compare_set(struct sorter *sorter, const struct like_set *set)
     const struct metric *metric = &sorter->hearing->test->metrics.items[set->likeness.metric];
     size_t like_nodes = metric->comparison == COMPARE_PEERS ? count_like_nodes(sorter, set) : 0;
     struct samples all = {0};
+    struct samples screened = {0};
 
     if (like_nodes == 0)
         return;
 
-    struct batches batches = batch_by_round(sorter, set, metric, &all);
-    struct baseline overall = baseline_find(&all, stated_tolerance(metric));
+    struct batches batches = batch_by_round(sorter, set, metric, &all, &screened);
+    /* Retests spread the suspects over as many groups as they can, which could bury the sound ones.
+     */
+    double start =
+        fmax(baseline_start(&screened), baseline_start(&batches.items[0].scores) - LARGEST_DRIFT);
+    struct baseline overall = baseline_find(&all, stated_tolerance(metric), start);
     double noise = noise_of(&batches, &overall, stated_tolerance(metric));
     for (struct batch *batch = batches.items; batch < batches.items + batches.count; batch++) {
-        double centre = centre_for(batch, &overall, noise);
+        double centre = centre_for(batch, overall.centre, noise, stated_tolerance(metric));
         double reference = exp(metric->lower_is_better ? -centre : centre);
         for (size_t r = batch->first; r < batch->end; r++) {
             struct reading *reading = &sorter->readings.items[set->readings.items[r]];
@@ -417,6 +443,7 @@ struct readings readings_take(struct hearing *hearing)
     struct sorter sorter = {
         .hearing = hearing,
         .load = POOL_ARRAY(hearing->pool, size_t, hearing->leaves.count),
+        .outward = POOL_ARRAY(hearing->pool, size_t, hearing->leaves.count),
     };
 
     for (size_t t = 0; t < trials->count;) {

@@ -66,6 +66,7 @@ struct record record_of(const struct hearing *hearing, struct pool *pool, const 
         bool against = infer_points_at(hearing, observation, part);
 
         record.retests += trial->purpose == PURPOSE_RETEST;
+        record.bad_small += is_small(trial) && is_bad(observation);
         if ((!is_small(trial) && part->role < ROLE_COMBINATION) ||
             (is_bad(observation) && !against))
             continue;

@@ -86,6 +86,50 @@ static bool find_total_failure(struct hearing *hearing, size_t hardware)
     return true;
 }
 
+static bool all_passed_before(const struct hearing *hearing, const struct trial *trial)
+{
+    for (size_t i = 0; i < trial->nodes.count; i++) {
+        if (hearing->seats[trial->nodes.items[i]].good == 0)
+            return false;
+    }
+    return true;
+}
+
+/* Lately nothing has gone well, not even small groups of nodes that did: an allocation ran out,
+ * say. */
+static bool find_outage(struct hearing *hearing)
+{
+    const struct observation *observations = hearing->observations.items;
+    struct shared_fault fault = {.kind = SHARED_OUTAGE};
+    size_t first = hearing->observations.count;
+    size_t telling_rounds = 0;
+    size_t in_round = 0;
+
+    while (first > 0 && is_bad(&observations[first - 1]))
+        first--;
+    for (size_t i = first; first > 0 && i < hearing->observations.count; i++) {
+        const struct trial *trial = observations[i].trial;
+        if (trial->round == observations[first - 1].trial->round)
+            continue;
+        if (trial->round != observations[i - 1].trial->round)
+            in_round = 0;
+        if (trial->nodes.count == hearing->test->group_size && all_passed_before(hearing, trial))
+            telling_rounds += ++in_round == 2;
+        indexes_add(hearing->pool, &fault.observations, i);
+    }
+    if (telling_rounds < ROUNDS_TO_COUNT)
+        return false;
+
+    fault.among = observations[fault.observations.items[0]].trial->round;
+    for (size_t i = 0; i < fault.observations.count; i++)
+        indexes_add_all(hearing->pool, &fault.nodes,
+                        &observations[fault.observations.items[i]].trial->nodes);
+    blame_nobody(hearing, &fault);
+    for (size_t node = 0; node < hearing->node_count; node++)
+        hearing->seats[node].set_aside = true;
+    return true;
+}
+
 /* Parts with the same name here are alike. NULL for those that have no like. */
 static const char *kin_of(const struct hearing *hearing, const struct part *part)
 {
@@ -105,9 +149,11 @@ static void blame_kin(struct hearing *hearing, const struct indexes *failing, si
     for (size_t i = 0; i < failing->count; i++) {
         const struct part *part = &hearing->parts.items[failing->items[i]];
         struct indexes nodes = parts_nodes(hearing, hearing->pool, part);
-        struct record record = record_of(hearing, hearing->pool, part);
         indexes_add_all(hearing->pool, &fault.nodes, &nodes);
-        indexes_add_all(hearing->pool, &fault.observations, &record.against);
+        for (size_t j = 0; j < part->observations.count; j++) {
+            if (is_bad(observation_of(hearing, part, j)))
+                indexes_add(hearing->pool, &fault.observations, part->observations.items[j]);
+        }
         if (part->role <= ROLE_DEVICE)
             fault.among = among;
     }
@@ -133,8 +179,9 @@ static void find_majorities(struct hearing *hearing)
         kin->count++;
         if (part->standing != STANDING_CLEAR && part->probability > 0.5) {
             indexes_add(hearing->pool, &kin->failing, i);
-            kin->often_failing += part->standing == STANDING_RIPE ||
-                                  record_of(hearing, hearing->pool, part).rounds >= ROUNDS_TO_COUNT;
+            kin->often_failing +=
+                part->standing == STANDING_RIPE ||
+                record_of(hearing, hearing->pool, part).bad_small >= ROUNDS_TO_COUNT;
         }
     }
     for (const struct kin *kin = kins; kin < kins + names.names.count; kin++) {
@@ -296,7 +343,7 @@ static void find_scatter(struct hearing *hearing)
 
 void shared_find(struct hearing *hearing)
 {
-    if (find_total_failure(hearing, NO_INDEX))
+    if (find_total_failure(hearing, NO_INDEX) || find_outage(hearing))
         return;
     for (size_t kind = 0; hearing->hardware.names.count > 1 && kind < hearing->hardware.names.count;
          kind++)

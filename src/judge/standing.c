@@ -54,6 +54,11 @@ static bool is_confirmed(const struct hearing *hearing, const struct part *part,
     const struct search *search = &hearing->search;
     size_t fresh = 0;
 
+    for (size_t i = 0; i < part->nodes.count; i++) {
+        if (hearing->seats[part->nodes.items[i]].good == 0)
+            return false; /* it has yet to pass apart */
+    }
+
     /* The trials that led the search here cannot also be its proof. */
     for (size_t i = 0; i < record->against.count; i++) {
         enum purpose purpose = hearing->observations.items[record->against.items[i]].trial->purpose;
@@ -120,7 +125,7 @@ static void decide(struct hearing *hearing, struct part *part)
                (record.rounds >= ROUNDS_TO_GIVE_UP && record.against.count == record.trials &&
                 part->role < ROLE_COMBINATION)) {
         part->standing = STANDING_SUSPECT;
-    } else if (part->role <= ROLE_DEVICE && record.rounds == 0 &&
+    } else if (part->role <= ROLE_DEVICE && record.bad_small == 0 &&
                record.retests >= RETESTS_TO_CLEAR) {
         part->standing =
             STANDING_CLEAR; /* whatever it does in large groups is left to the search */

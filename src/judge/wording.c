@@ -67,8 +67,10 @@ static const char *standard_of(const struct hearing *hearing, struct pool *pool,
     }
     if (observation->symptom == SYMPTOM_DECLINED)
         return pool_printf(pool, "it started at %s (%.0f%% worse now)", reference, percent);
-    return pool_printf(pool, "like %s reach %s (this is %.0f%% %s)", wording_groups(hearing),
-                       reference, percent, observation->gap > 0 ? "worse" : "better");
+    if (observation->fast)
+        return pool_printf(pool, "most like %s reach only %s", wording_groups(hearing), reference);
+    return pool_printf(pool, "like %s reach %s (this is %.0f%% worse)", wording_groups(hearing),
+                       reference, percent);
 }
 
 static bool is_about_a_figure(const struct observation *observation)

@@ -31,6 +31,7 @@ struct settings {
     const char *scratch;
     const char *interface;
     const char *ports;
+    const char *directory;       /* in which the user's own command runs */
     struct strings test_options; /* the flags that defined or changed its tests */
     double timeout;
     double connect_timeout;

@@ -50,6 +50,7 @@ struct test {
     double timeout; /* on top of {seconds} */
     bool alike_in[ASPECT_COUNT];
     enum device_kind devices;
+    bool only_patterns; /* its output was not written for Muster, so has no measurement lines */
     LIST(struct metric) metrics;
 };
 

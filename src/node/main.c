@@ -51,7 +51,7 @@ static enum exit_status print_result(const struct bench_result *result)
         fprintf(stderr, "%s\n", result->message);
     if (result->outcome == BENCH_FAILED || result->outcome == BENCH_WRONG)
         return EXIT_FAIL;
-    return result->outcome == BENCH_MEASURED ? EXIT_PASS : EXIT_INCOMPLETE;
+    return result->outcome == BENCH_CANNOT_RUN ? EXIT_INCOMPLETE : EXIT_PASS;
 }
 
 static enum exit_status run_bench(struct invocation *invocation)

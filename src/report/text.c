@@ -296,11 +296,14 @@ static struct strings coverage_of(struct page *page, const struct stage *stage)
                                 "each cleared node passed at least %zu trial%s, so one that fails "
                                 "half of them had a %.2g%% chance of being missed",
                                 coverage->screenings, text_plural(coverage->screenings),
-                                100 * coverage_miss_chance(coverage)));
+                                fmax(100 * coverage_miss_chance(coverage), 0.001)));
     }
     if (coverage->largest_group > stage->test->group_size)
         strings_add(pool, &lines,
-                    pool_printf(pool, "%zu nodes passed in one group", coverage->largest_group));
+                    pool_printf(pool, "%zu nodes passed in one group%s", coverage->largest_group,
+                                stage->test->metrics.count > 0
+                                    ? ", whose speed had no like group to be compared with"
+                                    : ""));
     if (exercised + missed > 1 && missed == 0)
         strings_add(pool, &lines,
                     pool_printf(pool, "each of the %zu uplinks was exercised", exercised));

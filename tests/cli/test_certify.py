@@ -63,6 +63,12 @@ def test_a_test_that_never_passes_is_incomplete(muster, script, keys, reason):
     assert reason in report["findings"][0]["reason"]
 
 
+@pytest.mark.parametrize(("exit_status", "verdict"), [(0, 0), (1, 3)])
+def test_absent_hardware_leaves_a_pass_only_with_a_clean_exit(muster, exit_status, verdict):
+    absent = muster.site_test(f"""echo '{{"absent": "no tape"}}'; exit {exit_status}""")
+    muster.json("certify", *absent, *muster.site_test("true", name="site/other"), exits=verdict)
+
+
 def test_a_missing_program_is_untested(muster):
     report = muster.json("certify", *muster.site_test("no-such-benchmark"), exits=3)
     assert report["findings"] == []

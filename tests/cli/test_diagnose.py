@@ -11,7 +11,9 @@ def diagnose(muster, nodes, script, *options, exits):
     """In the script, `has NAME` says whether that node is in the group."""
     prelude = 'has() { case ",$MUSTER_NODES," in *,$1,*) ;; *) false;; esac; }; '
     command = ["sh", "-c", prelude + script, "sh", "{nodes}", "{count}"]
-    return muster.json("diagnose", "-w", nodes, *options, "--", *command, exits=exits)
+    return muster.json(
+        "diagnose", "-w", nodes, "--seed", "1", *options, "--", *command, exits=exits
+    )
 
 
 @pytest.fixture
@@ -93,9 +95,7 @@ def test_a_slow_uplink_is_not_charged_to_its_nodes(muster, topology):
 
 
 def test_nor_without_a_topology(muster):
-    report = diagnose(
-        muster, LEAVES, SLOW_UPLINK, "--metric", r"rate (\d+)", "--seed", "1", exits=3
-    )
+    report = diagnose(muster, LEAVES, SLOW_UPLINK, "--metric", r"rate (\d+)", exits=3)
     assert "--topology" in " ".join(finding["reason"] for finding in report["findings"])
 
 
@@ -112,7 +112,7 @@ def test_a_node_that_fails_only_in_large_groups(muster):
 
 def test_an_intermittent_node(muster):
     script = "! has n5 || [ $((MUSTER_ROUND % 2)) = 0 ]"
-    report = diagnose(muster, "n[1-32]", script, "--seed", "1", exits=1)
+    report = diagnose(muster, "n[1-32]", script, exits=1)
     assert findings(report) == [("faulty", "node", "n5")]
     assert report["findings"][0]["fault"] == "intermittent"
 
@@ -141,7 +141,60 @@ def test_large_groups_that_fail_whatever_their_nodes(muster):
     ],
 )
 def test_small_odd_and_mostly_bad_fleets(muster, nodes, script, exits, expected):
-    assert findings(diagnose(muster, nodes, script, "--seed", "1", exits=exits)) == expected
+    assert findings(diagnose(muster, nodes, script, exits=exits)) == expected
+
+
+RATE = ["--metric", r"rate (\S+)"]
+
+
+def half_speed_with(nodes):
+    return (
+        f"for node in {' '.join(nodes)}; do has $node && echo rate 50 && exit; done; echo rate 100"
+    )
+
+
+@pytest.mark.parametrize("seed", ["1", "2", "3"])
+@pytest.mark.parametrize(("size", "step", "group"), [(32, 3, "2"), (12, 3, "2"), (24, 6, "4")])
+def test_slow_nodes_in_most_groups_do_not_become_the_norm(muster, size, step, group, seed):
+    slow = [f"n{number}" for number in range(1, size + 1, step)]
+    options = [*RATE, "--group-size", group, "--seed", seed]
+    report = diagnose(muster, f"n[1-{size}]", half_speed_with(slow), *options, exits=1)
+    assert findings(report) == [("faulty", "node", name) for name in slow]
+
+
+def test_a_slow_node_that_is_in_four_groups_of_five(muster):
+    report = diagnose(
+        muster, "n[1-5]", half_speed_with(["n3"]), *RATE, "--group-size", "4", exits=1
+    )
+    assert findings(report) == [("faulty", "node", "n3")]
+
+
+def test_one_of_three_uplinks(muster, topology):
+    report = diagnose(muster, "a[1-4],b[1-4],c[1-4]", SLOW_UPLINK, *RATE, *topology, exits=1)
+    assert findings(report) == [("faulty", "uplink", "sb")]
+
+
+def test_a_command_that_can_run_alone_still_crosses_the_uplinks(muster, topology):
+    script = '[ "$2" = 1 ] && echo rate 7 && exit; ' + SLOW_UPLINK
+    report = diagnose(muster, LEAVES, script, *RATE, *topology, "--group-size", "1", exits=1)
+    assert findings(report) == [("faulty", "uplink", "sb")]
+
+
+@pytest.mark.parametrize("later", ["exit 1", "echo rate 10"])
+def test_an_outage_that_starts_mid_run_blames_no_node(muster, later):
+    script = f"if [ $MUSTER_ROUND -ge 3 ]; then {later}; else echo rate 100; fi"
+    report = diagnose(muster, "n[1-16]", script, *RATE, "--sweeps", "3", exits=3)
+    assert findings(report) == [("suspect", "fleet", "command")]
+    assert report["rounds"] < 10
+
+
+def test_a_figure_of_zero_is_no_pass(muster):
+    report = diagnose(muster, "n[1-8]", "echo rate 0", *RATE, exits=3)
+    assert "above 0" in report["findings"][0]["reason"]
+
+
+def test_json_in_the_users_output_is_only_output(muster):
+    diagnose(muster, "n[1-4]", """echo '{"wrong": "0"}'""", exits=0)
 
 
 def test_too_few_rounds_is_no_pass(muster):

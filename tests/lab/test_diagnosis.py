@@ -16,7 +16,7 @@ def diagnose(lab, build, muster):
 
     def run(*options):
         job = ["--metric", r"worst (\S+)", "--", "./exchange", "{nodes}", "{count}"]
-        return muster("diagnose", "--via", "slurm", *options, *job, exits=1)
+        return muster("diagnose", "--via", "slurm", "--seed", "1", *options, *job, exits=1)
 
     return run
 

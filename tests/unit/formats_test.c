@@ -137,6 +137,7 @@ TEST(figures_by_pattern)
     assert_int_equal(trial.measurements.count, 2);
     assert_true(trial.measurements.items[0].value == 1234.5);
     assert_true(trial.measurements.items[1].value == 2.5);
+    assert_true(read_output("rate 0,500").measurements.items[0].value == 0.5);
     assert_int_equal(read_output("rate nan\nrate inf").measurements.count, 0);
 }
 

@@ -8,6 +8,8 @@
 #include "judge/judge.h"
 #include "report/report.h"
 
+#include <math.h>
+
 struct court {
     struct test test;
     struct nodes nodes;
@@ -188,7 +190,7 @@ TEST(one_wrong_answer_is_never_written_off)
 
 static void with_drift(struct court *court, struct trial *trial)
 {
-    double speed = trial->round == 1 ? 100 : 60;
+    double speed = trial->round == 1 ? 100 : 75;
 
     measure(court, trial, NULL, has(trial, 9) ? speed * 0.85 : speed);
 }
@@ -274,7 +276,7 @@ TEST(the_baseline_holds_with_half_the_samples_faulty)
     for (int i = 0; i < 400; i++)
         samples_add(pool, &scores, 0.02 * random_normal(&random) - (i % 2 ? 0.15 : 0));
 
-    struct baseline baseline = baseline_find(&scores, 0.05);
+    struct baseline baseline = baseline_find(&scores, 0.05, -INFINITY);
     assert_float_equal(baseline.centre, 0, 0.005);
     assert_float_equal(baseline.noise, 0.02, 0.004);
 }

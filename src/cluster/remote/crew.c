@@ -163,7 +163,7 @@ const char *crew_reproduce(const struct cluster *cluster, const struct test *tes
     struct strings argv = {0};
 
     STRINGS_ADD(pool, &argv, "muster", "certify", "--test", test->name);
-    if (!text_equal(settings->via, "local"))
+    if (cluster->backend->is_remote)
         STRINGS_ADD(pool, &argv, "--via", settings->via, "-w", hostlist_fold(pool, nodes));
     for (size_t i = 0; i < COUNT_OF(options); i++) {
         if (options[i][1])

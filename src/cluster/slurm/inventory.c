@@ -6,17 +6,23 @@
 
 #include <stdlib.h>
 
-/* Takes the words after "show". The first NULL ends them. */
-static char *show(struct slurm *slurm, const char *what, const char *which, struct error *error)
+/* Hidden partitions are left out, unless the user names a partition. */
+static char *show(struct slurm *slurm, const char *what, struct error *error)
 {
-    return crew_ask(&slurm->crew,
-                    (const char *[]){"scontrol", "--oneliner", "show", what, which, NULL}, error);
+    const struct run *run = slurm->crew.cluster->run;
+    struct strings argv = {0};
+
+    STRINGS_ADD(run->pool, &argv, "scontrol", "--oneliner");
+    if (run->settings.partition)
+        strings_add(run->pool, &argv, "--all");
+    STRINGS_ADD(run->pool, &argv, "show", what);
+    return crew_ask(&slurm->crew, argv.items, error);
 }
 
 int slurm_read_nodes(struct slurm *slurm, struct error *error)
 {
     struct pool *pool = slurm->crew.cluster->run->pool;
-    char *text = show(slurm, "node", NULL, error);
+    char *text = show(slurm, "node", error);
 
     if (!text)
         return -1;
@@ -41,7 +47,7 @@ const struct slurm_node *slurm_find_node(const struct slurm *slurm, const char *
 static int read_partitions(struct slurm *slurm, const char *wanted, struct error *error)
 {
     struct pool *pool = slurm->crew.cluster->run->pool;
-    char *text = show(slurm, "partition", NULL, error);
+    char *text = show(slurm, "partition", error);
     struct strings names = {0};
 
     if (!text)
@@ -58,7 +64,7 @@ static int read_partitions(struct slurm *slurm, const char *wanted, struct error
 static int read_reservation(struct slurm *slurm, const char *wanted, struct error *error)
 {
     struct pool *pool = slurm->crew.cluster->run->pool;
-    char *text = show(slurm, "reservation", NULL, error);
+    char *text = show(slurm, "reservation", error);
     struct strings names = {0};
     struct strings nodes = {0};
 
@@ -94,7 +100,7 @@ static bool is_offered(const struct slurm *slurm, const struct slurm_node *node)
 static void read_topology(struct slurm *slurm, struct topology *topology)
 {
     struct error unused;
-    char *text = show(slurm, "topology", NULL, &unused);
+    char *text = show(slurm, "topology", &unused);
 
     if (text &&
         topology_conf_read(slurm->crew.cluster->run->pool, "scontrol", text, topology, &unused) < 0)

@@ -64,6 +64,8 @@ static void destroy(struct cluster *cluster)
 
 const struct backend SLURM_BACKEND = {
     .name = "slurm",
+    .is_remote = true,
+    .is_scheduler = true,
     .create = create,
     .list = slurm_list,
     .reach = reach,

@@ -21,6 +21,7 @@ static int reach(struct cluster *cluster, struct error *error)
 
 const struct backend SSH_BACKEND = {
     .name = "ssh",
+    .is_remote = true,
     .create = crew_create,
     .reach = reach,
     .has_rank_per_node = ranks_one_per_node,

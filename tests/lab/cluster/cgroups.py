@@ -9,6 +9,8 @@ ROOT = Path("/sys/fs/cgroup")
 V1_CONTROLLERS = ("cpu", "freezer", "blkio", "memory")
 # Short, so that a quota bites evenly within a trial of a second or two.
 PERIOD_MICROSECONDS = 20000
+# The kernel takes no quota below 1 ms.
+LEAST_QUOTA_MICROSECONDS = 1500
 
 
 class Cgroups:
@@ -43,11 +45,12 @@ class Cgroups:
         return [int(pid) for pid in listing.read_text().split()] if listing.exists() else []
 
     def limit_cpu(self, host: str, cores: float | None) -> None:
-        quota = round(cores * PERIOD_MICROSECONDS) if cores else None
+        period = max(PERIOD_MICROSECONDS, round(LEAST_QUOTA_MICROSECONDS / (cores or 1)))
+        quota = round(cores * period) if cores else None
         if self.unified:
-            self._file("cpu", host, "cpu.max").write_text(f"{quota or 'max'} {PERIOD_MICROSECONDS}")
+            self._file("cpu", host, "cpu.max").write_text(f"{quota or 'max'} {period}")
         else:
-            self._file("cpu", host, "cpu.cfs_period_us").write_text(str(PERIOD_MICROSECONDS))
+            self._file("cpu", host, "cpu.cfs_period_us").write_text(str(period))
             self._file("cpu", host, "cpu.cfs_quota_us").write_text(str(quota or -1))
 
     def limit_disk(self, host: str, device: str, bytes_per_second: int) -> None:
