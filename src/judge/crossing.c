@@ -8,6 +8,7 @@ enum {
     /* With fewer, one bad uplink is in most of the trials. */
     LEAST_LEAVES_TO_COMPARE = 4,
     CROSSINGS_IN_A_ROW = 3,
+    ROUNDS_FOR_NODES_FIRST = 4,
     CROSSINGS_TO_REACH_ALL = 3,
     MOST_CROSSINGS_IN_DOUBT = 12,
 };
@@ -178,6 +179,14 @@ size_t crossing_count(const struct hearing *hearing, size_t *in_a_row)
     return crossings;
 }
 
+/* A crossing runs every node, and so brings new strays. Early slight doubts may clear without one.
+ */
+static bool calls_for_crossing(const struct part *link, size_t rounds)
+{
+    return link->standing == STANDING_OPEN &&
+           (is_steady(link->state) || rounds >= ROUNDS_FOR_NODES_FIRST);
+}
+
 bool crossing_is_due(const struct planner *planner)
 {
     const struct hearing *hearing = planner->hearing;
@@ -186,6 +195,7 @@ bool crossing_is_due(const struct planner *planner)
     size_t unscreened = 0;
     size_t waiting = 0;
     bool link_in_doubt = false;
+    bool slight_doubt = false;
     bool wanted = crossings == 1 && choose_load(planner, 0) != choose_load(planner, 1);
 
     for (size_t leaf = 0; leaf < hearing->leaves.count; leaf++) {
@@ -203,12 +213,15 @@ bool crossing_is_due(const struct planner *planner)
             continue;
         wanted |= hearing->parts.items[uplink].observations.count == 0 &&
                   crossings < CROSSINGS_TO_REACH_ALL;
-        link_in_doubt |= hearing->parts.items[uplink].standing == STANDING_OPEN ||
-                         hearing->parts.items[uplink + 1].standing == STANDING_OPEN;
+        link_in_doubt |= calls_for_crossing(&hearing->parts.items[uplink], hearing->rounds) ||
+                         calls_for_crossing(&hearing->parts.items[uplink + 1], hearing->rounds);
+        slight_doubt |= hearing->parts.items[uplink].standing == STANDING_OPEN ||
+                        hearing->parts.items[uplink + 1].standing == STANDING_OPEN;
     }
     if (hearing->rounds == 0 || choose_load(planner, crossings) == 0)
         return false;
-    if (link_in_doubt && crossings < MOST_CROSSINGS_IN_DOUBT + hearing->sweeps)
+    if ((link_in_doubt || (slight_doubt && waiting == 0)) &&
+        crossings < MOST_CROSSINGS_IN_DOUBT + hearing->sweeps)
         return in_a_row < CROSSINGS_IN_A_ROW || waiting == 0;
     return (in_a_row == 0 || waiting == 0) && (wanted || 2 * unscreened > hearing->node_count);
 }

@@ -105,7 +105,7 @@ static void report_part(struct writer *writer, const struct part *part)
     /* A culprit, or a part that was set aside, is reported, even if each of its bad trials has
      * another culprit. */
     bool must_show =
-        part->standing != STANDING_OPEN || (part->state != STATE_SOUND && record.bad_small > 0);
+        part->standing != STANDING_OPEN || (part->state != STATE_SOUND && record.bad_rounds > 0);
     for (size_t i = 0; must_show && record.rounds == 0 && i < part->observations.count; i++) {
         if (is_bad(observation_of(hearing, part, i)))
             indexes_add(hearing->pool, &record.against, part->observations.items[i]);
@@ -114,8 +114,7 @@ static void report_part(struct writer *writer, const struct part *part)
     if (record.against.count == 0)
         return;
 
-    bool steady = is_steadily_slow(part->state) || part->state == STATE_DEAD ||
-                  record.against.count == record.trials;
+    bool steady = is_steady(part->state) || record.against.count == record.trials;
     struct finding finding = {
         .part = kind_of(hearing, part),
         .name = wording_part_name(hearing, writer->pool, part),

@@ -239,6 +239,11 @@ static inline bool is_steadily_slow(enum state state)
     return state == STATE_SLOW || state == STATE_VERY_SLOW;
 }
 
+static inline bool is_steady(enum state state)
+{
+    return is_steadily_slow(state) || state == STATE_DEAD;
+}
+
 static inline struct observation *observation_of(const struct hearing *hearing,
                                                  const struct part *part, size_t nth)
 {

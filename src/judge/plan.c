@@ -7,7 +7,8 @@
 #include <math.h>
 
 enum {
-    LEAST_CONTROLS = 8
+    LEAST_CONTROLS = 8,
+    TRIALS_TO_KNOW_STRAYS = 100,
 };
 
 /* Plans exactly this group, unless one of its nodes is taken or out of play. */
@@ -103,7 +104,7 @@ static void plan_anywhere(struct planner *planner)
     }
 }
 
-/* As many as there are retests, since the controls also show how often trials go astray. */
+/* As many as there are retests, until they have shown how often trials go astray. */
 static void plan_controls(struct planner *planner)
 {
     const struct hearing *hearing = planner->hearing;
@@ -116,7 +117,9 @@ static void plan_controls(struct planner *planner)
         ++*(trial->purpose == PURPOSE_RETEST ? &retests[hardware] : &controls[hardware]);
     }
     for (size_t hardware = 0; hardware < hearing->hardware.names.count; hardware++) {
-        size_t wanted = retests[hardware] > LEAST_CONTROLS ? retests[hardware] : LEAST_CONTROLS;
+        bool strays_known = hearing->failures.trials >= TRIALS_TO_KNOW_STRAYS;
+        size_t wanted = retests[hardware] > LEAST_CONTROLS && !strays_known ? retests[hardware]
+                                                                            : LEAST_CONTROLS;
         size_t leaf = random_below(&planner->random, hearing->leaves.count);
         if (retests[hardware] + controls[hardware] == 0)
             continue;

@@ -59,6 +59,7 @@ struct record record_of(const struct hearing *hearing, struct pool *pool, const 
     struct indexes partners = {0};
     struct samples gaps = {0};
     size_t last_round = 0;
+    size_t last_bad_round = 0;
 
     for (size_t i = 0; i < part->observations.count; i++) {
         const struct observation *observation = observation_of(hearing, part, i);
@@ -66,7 +67,10 @@ struct record record_of(const struct hearing *hearing, struct pool *pool, const 
         bool against = infer_points_at(hearing, observation, part);
 
         record.retests += trial->purpose == PURPOSE_RETEST;
-        record.bad_small += is_small(trial) && is_bad(observation);
+        if (is_small(trial) && is_bad(observation) && trial->round != last_bad_round) {
+            record.bad_rounds++;
+            last_bad_round = trial->round;
+        }
         if ((!is_small(trial) && part->role < ROLE_COMBINATION) ||
             (is_bad(observation) && !against))
             continue;

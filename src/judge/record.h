@@ -9,8 +9,8 @@ struct record {
     size_t trials;          /* that count for or against it */
     size_t rounds;          /* distinct, among those against it */
     size_t retests;
-    size_t bad_small; /* bad trials of small groups that it was in, whatever explains them */
-    size_t partners;  /* distinct nodes beside it in those, each of which has passed elsewhere */
+    size_t bad_rounds; /* in which a small group of it went badly, whatever explains that */
+    size_t partners;   /* distinct nodes beside it in those, each of which has passed elsewhere */
     enum symptom symptom; /* the commonest */
     bool self_evident;
     double spread;     /* of a leaf: the share of its nodes that were in those */

@@ -181,7 +181,7 @@ static void find_majorities(struct hearing *hearing)
             indexes_add(hearing->pool, &kin->failing, i);
             kin->often_failing +=
                 part->standing == STANDING_RIPE ||
-                record_of(hearing, hearing->pool, part).bad_small >= ROUNDS_TO_COUNT;
+                record_of(hearing, hearing->pool, part).bad_rounds >= ROUNDS_TO_COUNT;
         }
     }
     for (const struct kin *kin = kins; kin < kins + names.names.count; kin++) {

@@ -10,6 +10,8 @@ static const double CLEARED = 0.01;
 enum {
     ROUNDS_AGAINST_A_NODE = 3,
     ROUNDS_AGAINST_A_LEAF = 2,
+    /* At first, many dead nodes on one leaf look just like that. */
+    ROUNDS_AGAINST_A_FLAKY_LEAF = 6,
     ROUNDS_TO_CALL_A_TIE = 4,
     ROUNDS_TO_GIVE_UP = 12,
     MOST_RETESTS = 40,
@@ -17,6 +19,7 @@ enum {
     LEAST_LIKE_NODES = 3,
     /* One lucky pass is not innocence. */
     GOOD_TRIALS_OWED = 2,
+    LONG_GOOD_RECORD = 5,
 };
 
 static void count_trials(struct hearing *hearing)
@@ -30,7 +33,7 @@ static void count_trials(struct hearing *hearing)
             struct seat *seat = &hearing->seats[trial->nodes.items[j]];
             seat->compared |= observation->compared;
             if (unexplained) {
-                seat->owed = GOOD_TRIALS_OWED;
+                seat->owed = seat->good < LONG_GOOD_RECORD ? GOOD_TRIALS_OWED : 1;
             } else if (!is_bad(observation) && !observation->device) {
                 seat->good++;
                 seat->owed -= seat->owed > 0;
@@ -80,7 +83,8 @@ static bool has_repeated_evidence(const struct hearing *hearing, const struct pa
     if (is_steadily_slow(part->state) && !(record->median_gap > 1))
         return false;
     if (part->role == ROLE_UPLINK || part->role == ROLE_SWITCH)
-        return record->rounds >= ROUNDS_AGAINST_A_LEAF &&
+        return record->rounds >=
+                   (is_steady(part->state) ? ROUNDS_AGAINST_A_LEAF : ROUNDS_AGAINST_A_FLAKY_LEAF) &&
                record->against.count >= ROUNDS_AGAINST_A_NODE && record->spread > 0.5;
     if (part->role == ROLE_COMBINATION || part->role == ROLE_AT_SCALE)
         return is_confirmed(hearing, part, record);
@@ -125,7 +129,7 @@ static void decide(struct hearing *hearing, struct part *part)
                (record.rounds >= ROUNDS_TO_GIVE_UP && record.against.count == record.trials &&
                 part->role < ROLE_COMBINATION)) {
         part->standing = STANDING_SUSPECT;
-    } else if (part->role <= ROLE_DEVICE && record.bad_small == 0 &&
+    } else if (part->role <= ROLE_DEVICE && record.bad_rounds == 0 &&
                record.retests >= RETESTS_TO_CLEAR) {
         part->standing =
             STANDING_CLEAR; /* whatever it does in large groups is left to the search */
