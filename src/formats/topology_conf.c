@@ -73,8 +73,8 @@ static int read_pairs(char *line, const char *values[KEYS_USED], struct error *e
             return text_unknown(error, "key", key, KEYS);
         if (which < KEYS_USED && values[which])
             return error_set(error, "%s is given twice", KEYS[which]);
-        if (which < KEYS_USED && *value && strcmp(value, "(null)") != 0)
-            values[which] = value;
+        if (which < KEYS_USED)
+            values[which] = strcmp(value, "(null)") == 0 ? "" : value;
     }
     return 0;
 }
@@ -93,20 +93,25 @@ static int read_entry(struct reader *reader, char *line, struct error *error)
         return error_set(error, "the line has no SwitchName or BlockName");
     if (!name)
         return 0;
+    if (*name == '\0' || strchr(name, '='))
+        return error_set(error, "the switch or block has no name");
+    if (values[KEY_SWITCH_NAME] && !values[KEY_NODES] && !values[KEY_SWITCHES])
+        return error_set(error, "the switch '%.80s' has no Nodes or Switches", name);
 
     size_t known = reader->switches.names.count;
     if (dictionary_add(reader->pool, &reader->switches, name) < known)
         return error_set(error, "'%.80s' is defined twice", name);
 
     /* scontrol lists the nodes under upper switches too. */
-    const char *below = values[KEY_SWITCHES] ? values[KEY_SWITCHES] : values[KEY_NODES];
-    if (!below)
+    bool is_upper = values[KEY_SWITCHES] && *values[KEY_SWITCHES];
+    const char *below = values[is_upper ? KEY_SWITCHES : KEY_NODES];
+    if (!below || *below == '\0')
         return 0;
     if (hostlist_expand(reader->pool, below, &members, error) < 0)
         return -1;
 
     name = text_excerpt(reader->pool, name, 128);
-    if (values[KEY_SWITCHES])
+    if (is_upper)
         topology_add_upper(reader->pool, reader->topology, name, &members);
     else
         topology_add_leaf(reader->pool, reader->topology, name, &members);

@@ -41,6 +41,10 @@ static int advance(struct reader *reader)
     if (parser->buffer.pointer && *parser->buffer.pointer == '\t')
         return error_set(reader->error, "%s:%zu: YAML is indented with spaces, not tabs",
                          reader->file, line);
+    if (parser->buffer.pointer && *parser->buffer.pointer == '`')
+        return error_set(reader->error,
+                         "%s:%zu: remove the ``` of the Markdown that this came from", reader->file,
+                         line);
     if (parser->context && parser->context_mark.line + 1 != line)
         return error_set(reader->error, "%s:%zu: %s (%s from line %zu)", reader->file, line,
                          parser->problem, parser->context, parser->context_mark.line + 1);

@@ -76,6 +76,11 @@ TEST(topology_as_people_write_it)
                                         &topology, &error),
                      -1);
     assert_string_equal(error.message, "t:2: unknown key 'Node'; did you mean 'Nodes'?");
+    assert_int_equal(
+        topology_conf_read(pool, "t", pool_strdup(pool, "SwitchName= Nodes=a"), &topology, &error),
+        -1);
+    assert_int_equal(
+        topology_conf_read(pool, "t", pool_strdup(pool, "SwitchName=lost"), &topology, &error), -1);
 }
 
 TEST(host_files_of_mpi)

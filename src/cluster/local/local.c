@@ -38,12 +38,6 @@ const struct backend LOCAL_BACKEND = {
     .create = crew_create,
     .list = list,
     .reach = reach,
-    .has_rank_per_node = ranks_one_per_node,
-    .launch = ranks_launch_on_nodes,
-    .cancel = ranks_cancel,
-    .release = ranks_release,
-    .wait = crew_wait,
-    .reproduce = crew_reproduce,
-    .reproduces_by_a_run = true,
+    CREW_OPERATIONS,
     .destroy = crew_destroy,
 };

@@ -11,4 +11,10 @@ void ranks_launch_here(struct cluster *cluster, struct flight *flight);
 void ranks_cancel(struct flight *flight);
 void ranks_release(struct flight *flight);
 
+/* The members that are the same for every back end with a session on each node. */
+#define CREW_OPERATIONS                                                       \
+    .has_rank_per_node = ranks_one_per_node, .launch = ranks_launch_on_nodes, \
+    .cancel = ranks_cancel, .release = ranks_release, .wait = crew_wait,      \
+    .reproduce = crew_reproduce, .reproduces_by_a_run = true
+
 #endif
