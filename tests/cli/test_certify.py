@@ -181,6 +181,11 @@ class TestCopyingTheNodeProgram:
         muster.json("certify", *test)
         assert copy.read_bytes() == (muster.build / "muster-node").read_bytes()
 
+    def test_it_may_be_removed_during_the_run(self, muster, test):
+        sweep = muster.site_test('rm "$MUSTER_NODE_PROGRAM"', name="site/sweep")
+        facts = muster.site_test('"$MUSTER_NODE_PROGRAM" facts', name="site/facts")
+        assert muster.json("certify", "-w", "far", *sweep, *facts)["verdict"] == "pass"
+
     def test_an_installed_one_is_used_if_it_is_the_same(self, muster, test):
         muster.environment["PATH"] += f":{muster.build}"
         muster.json("certify", *test)

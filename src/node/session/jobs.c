@@ -110,6 +110,8 @@ static void start_job(struct jobs *jobs, const json_t *message)
     }
 
     const char *self = file_own_path(pool);
+    if (access(self, X_OK) < 0) /* upgraded, or swept out of /tmp, during a long run */
+        self = pool_printf(pool, "/proc/%d/exe", (int)getpid());
     if (text_equal(argv.items[0], "muster-node"))
         argv.items[0] = self;
     strings_add(pool, &environment, pool_printf(pool, "MUSTER_NODE_PROGRAM=%s", self));
