@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+# Real files whose licences keep them out of the project. They are read where they are present.
 SAMPLES = Path(__file__).resolve().parents[3] / "shared/samples"
 SAVINGS = {
     "windows": lambda text: b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode(),
@@ -72,9 +73,10 @@ def test_sample_host_list(muster, expression, expansion):
     assert sorted(muster.json("parse", "hosts", folded)["nodes"]) == sorted(parsed["nodes"])
 
 
-@pytest.mark.parametrize(
-    "sample", sorted(SAMPLES.glob("topology/*.txt")), ids=lambda path: path.stem
-)
+TOPOLOGIES = sorted(SAMPLES.glob("topology/*.txt"))
+
+
+@pytest.mark.parametrize("sample", TOPOLOGIES, ids=[path.stem for path in TOPOLOGIES])
 def test_sample_topology(muster, sample):
     expected = json.loads(sample.with_suffix(".expect.json").read_text())
     assert expected.items() <= muster.json("parse", "topology", sample)["summary"].items()
