@@ -19,6 +19,16 @@ static bool *find_named(const struct hearing *hearing, const struct conclusion *
     return named;
 }
 
+/* A node that drops out after its screening has not passed if it did so under load, or too soon. */
+static bool left_work_undone(const struct hearing *hearing, const struct seat *seat)
+{
+    size_t group_size = hearing->test->group_size;
+    bool runs_together =
+        hearing->inquiry->largest_group > group_size && hearing->node_count > group_size;
+
+    return seat->dropped_out || (runs_together && !seat->passed_together);
+}
+
 static void list_untested(const struct hearing *hearing, struct pool *pool, const bool *named,
                           struct conclusion *conclusion)
 {
@@ -30,7 +40,8 @@ static void list_untested(const struct hearing *hearing, struct pool *pool, cons
 
     for (size_t node = 0; node < hearing->node_count; node++) {
         const struct seat *seat = &hearing->seats[node];
-        bool in_doubt = seat->doubted || seat->excused == CAUSE_BUSY;
+        bool in_doubt =
+            seat->doubted || (seat->excused != CAUSE_NONE && left_work_undone(hearing, seat));
         if (named[node] || (seat->good >= hearing->sweeps && !in_doubt))
             continue;
 

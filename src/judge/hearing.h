@@ -135,6 +135,7 @@ struct seat {
     bool flawed;    /* some part of it is proved faulty, or beyond what more trials can tell */
     bool set_aside; /* and nothing else about it is worth a trial */
     bool passed_together;
+    bool dropped_out; /* of a trial, by being lost or busy */
 };
 
 struct leaf_seat {

@@ -28,6 +28,8 @@ static void excuse_unable(struct hearing *hearing)
                 refusals[node] = 0;
             else if (trial->reporter != NO_INDEX && trial->reporter != node)
                 continue;
+            else if (trial->outcome == OUTCOME_LOST)
+                hearing->seats[node].dropped_out = true;
             else if (trial->outcome == OUTCOME_ABSENT)
                 excuse(&hearing->seats[node], CAUSE_ABSENT, trial->message);
             else if (trial->outcome == OUTCOME_CANNOT_RUN && ++refusals[node] >= REFUSALS_TO_EXCUSE)
@@ -65,6 +67,7 @@ void seats_assign(struct hearing *hearing)
 void seats_note_disturbed(struct hearing *hearing, const struct trial *trial, size_t *counts)
 {
     if (++counts[trial->busy_node] >= DISTURBANCES_TO_EXCUSE) {
+        hearing->seats[trial->busy_node].dropped_out = true;
         excuse(&hearing->seats[trial->busy_node], CAUSE_BUSY,
                pool_printf(hearing->pool, "other work spoiled its trials: %s", trial->busy_with));
     }

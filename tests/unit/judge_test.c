@@ -57,7 +57,7 @@ static const char *try_all(struct court *court, void (*run)(struct court *, stru
 {
     struct inquiry inquiry = {&court->test,   &court->nodes,
                               &court->trials, court->own_past,
-                              .sweeps = 2,    .largest_group = court->test.group_size,
+                              .sweeps = 2,    .largest_group = court->test.largest_group,
                               .seed = 1};
     struct buffer findings = {.pool = pool};
 
@@ -174,6 +174,28 @@ TEST(a_node_slowed_by_others_is_busy_not_faulty)
     assert_string_equal(try_all(court, with_busy_node), "");
     assert_int_equal(court->conclusion.untested.count, 1);
     assert_int_equal(court->conclusion.untested.items[0].cause, CAUSE_BUSY);
+}
+
+static void with_death_under_load(struct court *court, struct trial *trial)
+{
+    measure(court, trial, NULL, 100);
+    if (trial->purpose == PURPOSE_TOGETHER && has(trial, 3)) {
+        trial->outcome = OUTCOME_LOST;
+        trial->reporter = 2;
+        node_set_unavailable(pool, &court->nodes.items[2], CAUSE_UNREACHABLE, "gone");
+    }
+}
+
+TEST(a_node_lost_after_its_screening_has_not_passed)
+{
+    struct court *court = court_of(8, 1, 2);
+
+    court->test.largest_group = 8;
+    assert_string_equal(try_all(court, with_death_under_load), "");
+    assert_int_equal(court->conclusion.untested.count, 1);
+    assert_string_equal(nodes_fold(pool, &court->nodes, &court->conclusion.untested.items[0].nodes),
+                        "n3");
+    assert_int_equal(court->conclusion.coverage.largest_group, 7);
 }
 
 static void with_one_wrong_answer(struct court *court, struct trial *trial)
@@ -318,6 +340,7 @@ RUN_UNITS(UNIT(one_slow_gpu_is_named_and_all_slow_is_the_node),
           UNIT(a_slow_adapter_is_told_from_its_partners),
           UNIT(nodes_are_compared_with_their_own_kind),
           UNIT(a_node_slowed_by_others_is_busy_not_faulty),
+          UNIT(a_node_lost_after_its_screening_has_not_passed),
           UNIT(one_wrong_answer_is_never_written_off),
           UNIT(a_round_that_is_slow_as_a_whole_is_its_own_baseline),
           UNIT(a_decline_from_its_own_past_needs_no_peer),
