@@ -41,6 +41,11 @@ struct disk_bench {
     uint64_t *buffers;
     double deadline;
     atomic_size_t next;
+    atomic_size_t done;
+    /* When the first thread stopped, and the blocks done by then. */
+    atomic_bool draining;
+    double full_until;
+    size_t done_while_full;
     atomic_int failure;
     atomic_size_t wrong_sector;
 };
@@ -55,7 +60,17 @@ static bool transferred(struct disk_bench *bench, ssize_t length, int short_mean
 {
     if (length != BLOCK_BYTES)
         bench->failure = length < 0 ? errno : short_means;
+    bench->done += length == BLOCK_BYTES;
     return length == BLOCK_BYTES;
+}
+
+/* Only the time with a full queue is measured: the last few requests can take far longer. */
+static void leave_queue(struct disk_bench *bench)
+{
+    if (!atomic_exchange(&bench->draining, true)) {
+        bench->done_while_full = bench->done;
+        bench->full_until = clock_now();
+    }
 }
 
 /* A long trial goes round the file again. */
@@ -72,6 +87,7 @@ static void write_blocks(void *context, size_t member)
         transferred(bench, pwrite(bench->file, buffer, BLOCK_BYTES, (off_t)(block * BLOCK_BYTES)),
                     ENOSPC);
     } while (!bench->failure && clock_now() < bench->deadline);
+    leave_queue(bench);
 }
 
 static void read_blocks(void *context, size_t member)
@@ -92,6 +108,7 @@ static void read_blocks(void *context, size_t member)
         }
     } while (bench->wrong_sector == NO_INDEX &&
              (clock_now() < bench->deadline || bench->next < bench->written));
+    leave_queue(bench);
 }
 
 static int report_failure(const struct disk_bench *bench, int cause, struct bench_result *result)
@@ -109,17 +126,20 @@ static int measure_throughput(struct disk_bench *bench, const char *metric,
     double started = clock_now();
 
     bench->next = 0;
+    bench->done = 0;
+    bench->draining = false;
     bench->deadline = started + seconds;
     if (team_run(&(struct team){QUEUE_DEPTH, NULL, work, bench}, result) < 0)
         return -1;
 
-    double elapsed = clock_now() - started;
+    double elapsed = bench->full_until - started;
     if (bench->failure || fdatasync(bench->file) < 0)
         return report_failure(bench, bench->failure ? bench->failure : errno, result);
     if (bench->wrong_sector != NO_INDEX)
         return bench_fail(result, BENCH_WRONG, "a file in %s read back changed at byte %zu",
                           bench->directory, bench->wrong_sector * SECTOR_BYTES);
-    bench_add_figure(result, metric, (double)bench->next * BLOCK_BYTES / elapsed / 1e6, "MB/s");
+    bench_add_figure(result, metric, (double)bench->done_while_full * BLOCK_BYTES / elapsed / 1e6,
+                     "MB/s");
     return 0;
 }
 
