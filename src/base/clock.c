@@ -1,7 +1,5 @@
 #include "base/clock.h"
 
-#include <time.h>
-
 static double read_clock(clockid_t which)
 {
     struct timespec time;
@@ -25,11 +23,17 @@ double clock_thread(void)
     return read_clock(CLOCK_THREAD_CPUTIME_ID);
 }
 
+struct timespec clock_timespec(double seconds)
+{
+    time_t whole = (time_t)seconds;
+
+    return (struct timespec){.tv_sec = whole, .tv_nsec = (long)((seconds - (double)whole) * 1e9)};
+}
+
 void clock_sleep(double seconds)
 {
-    struct timespec pause = {.tv_sec = (time_t)seconds};
+    struct timespec pause = clock_timespec(seconds);
 
-    pause.tv_nsec = (long)((seconds - (double)pause.tv_sec) * 1e9);
     nanosleep(&pause, NULL);
 }
 

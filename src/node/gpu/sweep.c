@@ -170,9 +170,7 @@ static void start(struct sweep_seat *seat, unsigned topics)
 static bool join_before(pthread_t thread, double deadline)
 {
     do {
-        double wall = clock_wall() + (deadline - clock_now());
-        struct timespec until = {.tv_sec = (time_t)wall};
-        until.tv_nsec = (long)((wall - (double)until.tv_sec) * 1e9);
+        struct timespec until = clock_timespec(clock_wall() + (deadline - clock_now()));
         if (pthread_timedjoin_np(thread, NULL, &until) == 0)
             return true;
     } while (clock_now() < deadline);

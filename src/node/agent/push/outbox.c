@@ -77,9 +77,8 @@ struct outbox_status outbox_status(struct outbox *outbox)
 
 static void wait_for_flag(struct outbox *outbox, const bool *flag, double deadline)
 {
-    struct timespec until = {.tv_sec = (time_t)deadline};
+    struct timespec until = clock_timespec(deadline);
 
-    until.tv_nsec = (long)((deadline - (double)until.tv_sec) * 1e9);
     while (!*flag && clock_now() < deadline)
         pthread_cond_timedwait(&outbox->changed, &outbox->lock, &until);
 }
