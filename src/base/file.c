@@ -1,5 +1,6 @@
 #include "base/file.h"
 
+#include "base/encoding.h"
 #include "base/pasted.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -74,9 +75,9 @@ static void tidy(char *text)
 {
     char *out = text;
 
-    text_strip_escapes(text, strlen(text));
+    encoding_plain_spaces(text, text_strip_escapes(text, strlen(text)));
     for (const char *in = text; *in;) {
-        size_t plain = strcspn(in, "\r\xef\xe2\xc2\x1a");
+        size_t plain = strcspn(in, "\r\x1a");
         if (plain > 0) {
             memmove(out, in, plain);
             in += plain;
@@ -88,11 +89,6 @@ static void tidy(char *text)
             memset(out, '\n', line_ends);
             in += returns + has_newline;
             out += line_ends;
-        } else if (text_starts_with(in, "\xef\xbb\xbf") || text_starts_with(in, "\xe2\x80\x8b")) {
-            in += 3; /* a byte-order mark or a zero-width space */
-        } else if (text_starts_with(in, "\xc2\xa0")) {
-            in += 2; /* a no-break space */
-            *out++ = ' ';
         } else if (in[0] == '\x1a' && in[1] == '\0') {
             in++; /* DOS's end of file */
         } else {
@@ -109,13 +105,13 @@ char *file_read_foreign_text(struct pool *pool, const char *path, struct error *
     if (file_read(path, LARGEST_TEXT, &content, error) < 0)
         return NULL;
 
-    const char *start = buffer_text(&content);
-    if (text_starts_with(start, "\x1f\x8b")) {
-        error_set(error, "%s is compressed; unpack it with zcat", path);
+    const char *unpacker = encoding_unpacker(buffer_text(&content));
+    if (unpacker) {
+        error_set(error, "%s is compressed; unpack it with %s", path, unpacker);
         return NULL;
     }
 
-    bool utf16 = text_starts_with(start, "\xff\xfe") || text_starts_with(start, "\xfe\xff");
+    bool utf16 = encoding_has_utf16_mark(buffer_text(&content));
     if ((utf16 && decode_utf16(&content) < 0) || strlen(buffer_text(&content)) != content.length) {
         error_set(error, "%s is not a text file; save it as UTF-8", path);
         return NULL;

@@ -1,5 +1,6 @@
 #include "formats/log_file.h"
 
+#include "base/encoding.h"
 #include "base/lines.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -13,26 +14,6 @@
 #define CHUNK (128 * KIB)
 #define LONGEST_LINE (64 * KIB)
 
-/* Drops byte-order marks and makes no-break spaces plain, as text from a web page needs. */
-static size_t plain_spaces(char *line, size_t length)
-{
-    size_t kept = 0;
-
-    for (size_t at = 0; at < length;) {
-        if (text_starts_with(line + at, "\xef\xbb\xbf") ||
-            text_starts_with(line + at, "\xe2\x80\x8b")) {
-            at += 3;
-        } else if (text_starts_with(line + at, "\xc2\xa0")) {
-            line[kept++] = ' ';
-            at += 2;
-        } else {
-            line[kept++] = line[at++];
-        }
-    }
-    line[kept] = '\0';
-    return kept;
-}
-
 struct log_file {
     struct transcript *transcript;
     struct line_splitter lines;
@@ -44,8 +25,8 @@ static void take_line(void *context, char *line, size_t length)
 {
     const struct log_file *file = context;
 
-    if (file->suspect_bytes && strpbrk(line, "\xef\xe2\xc2"))
-        length = plain_spaces(line, length);
+    if (file->suspect_bytes)
+        length = encoding_plain_spaces(line, length);
     transcript_read_line(file->transcript, NO_INDEX, line, length, NAN);
 }
 
@@ -91,11 +72,13 @@ static bool lacks_utf16_mark(const char *start, size_t length)
 static int read_stream(struct log_file *file, FILE *stream, char *chunk, struct error *error)
 {
     size_t length = fread(chunk, 1, CHUNK, stream);
-    bool utf16 = text_starts_with(chunk, "\xff\xfe") || text_starts_with(chunk, "\xfe\xff");
+    bool utf16 = encoding_has_utf16_mark(chunk);
+    const char *unpacker = encoding_unpacker(chunk);
     iconv_t converter = utf16 ? iconv_open("UTF-8", "UTF-16") : NULL;
 
-    if (text_starts_with(chunk, "\x1f\x8b"))
-        return error_set(error, "it is compressed; pipe it in from zcat, and name the file '-'");
+    if (unpacker)
+        return error_set(error, "it is compressed; pipe it in from %s, and name the file '-'",
+                         unpacker);
     if (!utf16 && lacks_utf16_mark(chunk, length))
         return error_set(error, "it is UTF-16 with no byte-order mark; save it as UTF-8");
     if ((intptr_t)converter == -1)
