@@ -47,3 +47,7 @@ add_executable(watch-month ../bench/watch_month.c)
 foreach(driver ec2-probe kube-probe watch-month)
   target_link_libraries(${driver} controller)
 endforeach()
+
+# Watches the machine beside the tests that judge speed.
+add_executable(evenness noise/evenness.c)
+target_link_libraries(evenness node)

@@ -5,36 +5,33 @@ from pathlib import Path
 
 import pytest
 from _pytest.runner import runtestprotocol
+from witness import wait_for_calm, watch
 
 PROJECT = Path(__file__).resolve().parent.parent
-MOST_STOLEN = 0.03
+# MUSTER_BUILD chooses another, such as build/sanitized.
+BUILD = PROJECT / os.environ.get("MUSTER_BUILD", "build")
 MOST_ATTEMPTS = 3
 
 
 @pytest.fixture(scope="session")
 def build():
-    """MUSTER_BUILD chooses another, such as build/sanitized."""
-    return PROJECT / os.environ.get("MUSTER_BUILD", "build")
-
-
-def cpu_ticks():
-    """Those that a hypervisor gave to others, and all."""
-    ticks = [int(field) for field in Path("/proc/stat").read_text().split()[1:9]]
-    return ticks[7], sum(ticks)
+    return BUILD
 
 
 def pytest_runtest_protocol(item, nextitem):
-    """A test that judges speed is run again only if it failed while the CPUs were taken away."""
+    """A test that judges speed is run again only if it failed while the CPUs were disturbed."""
     if not item.get_closest_marker("alone"):
         return None
     item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
-    for _ in range(MOST_ATTEMPTS):
-        before = cpu_ticks()
-        reports = runtestprotocol(item, nextitem=nextitem, log=False)
-        stolen, ticks = (now - then for now, then in zip(cpu_ticks(), before))
-        if not any(report.failed for report in reports) or stolen <= MOST_STOLEN * ticks:
+    for attempt in range(1, MOST_ATTEMPTS + 1):
+        reports, disturbance = watch(
+            BUILD, lambda: runtestprotocol(item, nextitem=nextitem, log=False)
+        )
+        if not disturbance or not any(report.failed for report in reports):
             break
-        print(f"\n{item.nodeid} failed while the hypervisor took {stolen / ticks:.0%} of the CPUs")
+        print(f"\n{item.nodeid} failed while {disturbance}")
+        if attempt < MOST_ATTEMPTS:
+            wait_for_calm(BUILD)
     for report in reports:
         item.ihook.pytest_runtest_logreport(report=report)
     item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)

@@ -84,8 +84,8 @@ def test_a_node_under_a_tighter_quota_is_said_to_be_throttled(build):
         lab.down()
 
     report = json.loads(result.stdout)
+    assert [each["name"] for each in report["findings"]] == ["n3"], report["findings"]
     (finding,) = report["findings"]
-    assert finding["name"] == "n3"
     assert any("a cgroup quota throttled it to" in line for line in finding["evidence"]), finding
     for trial in report["trial_log"]:
         share = 0.6 if trial["nodes"] == ["n3"] else 1
