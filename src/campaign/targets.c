@@ -6,6 +6,7 @@
 #include "formats/hostfile.h"
 #include "formats/topology_conf.h"
 
+#include <ctype.h>
 #include <string.h>
 
 bool targets_name_nodes(const struct targets *targets)
@@ -73,6 +74,59 @@ static int check_known(struct pool *pool, const struct strings *names, const str
     return 0;
 }
 
+/* What "N03.example.org" and "n3" have in common. An address has no domain. */
+static const char *loose_name(struct pool *pool, const char *name)
+{
+    size_t length = isdigit((unsigned char)name[0]) ? strlen(name) : strcspn(name, ".");
+    char *loose = pool_alloc(pool, length + 1, 1);
+    size_t kept = 0;
+
+    for (size_t i = 0; i < length; i++) {
+        bool is_in_number = kept > 0 && isdigit((unsigned char)loose[kept - 1]);
+        if (name[i] != '0' || is_in_number || !isdigit((unsigned char)name[i + 1]))
+            loose[kept++] = (char)tolower((unsigned char)name[i]);
+    }
+    return loose;
+}
+
+static bool are_in_other_domains(const char *one, const char *other)
+{
+    const char *domain = strchr(one, '.');
+    const char *other_domain = strchr(other, '.');
+
+    return domain && other_domain && !text_equal(domain, other_domain);
+}
+
+/* A site's usual exclusions may name other nodes. But a slip would load one that was to be spared.
+ */
+static int check_exclusions(struct pool *pool, const struct strings *excluded,
+                            const struct strings *offered, const struct strings *chosen,
+                            const struct strings *known, struct error *error)
+{
+    struct dictionary real = {0};
+    struct dictionary loose = {0};
+    struct strings unmatched = {0}; /* in the order of `loose` */
+
+    for (size_t i = 0; i < offered->count; i++)
+        dictionary_add(pool, &real, offered->items[i]);
+    for (size_t i = 0; i < known->count; i++)
+        dictionary_add(pool, &real, known->items[i]);
+    for (size_t i = 0; i < excluded->count; i++) {
+        const char *name = excluded->items[i];
+        if (dictionary_find(&real, name) == NO_INDEX &&
+            dictionary_add(pool, &loose, loose_name(pool, name)) == unmatched.count)
+            strings_add(pool, &unmatched, name);
+    }
+    for (size_t i = 0; unmatched.count > 0 && i < chosen->count; i++) {
+        const char *node = chosen->items[i];
+        size_t like = dictionary_find(&loose, loose_name(pool, node));
+        if (like != NO_INDEX && !are_in_other_domains(node, unmatched.items[like]))
+            return error_set(error, "--exclude: there is no node '%s'; did you mean '%s'?",
+                             unmatched.items[like], node);
+    }
+    return 0;
+}
+
 static void give_labels(const struct inventory *inventory, struct run *run)
 {
     struct dictionary known = {0};
@@ -107,6 +161,10 @@ int targets_select(const struct targets *targets, const struct inventory *invent
     if (chosen.count == 0)
         return error_set(error, "--exclude leaves no node to test");
     if (check_known(run->pool, &chosen, &inventory->known, error) < 0)
+        return -1;
+    if (targets->left_out.names.count > 0 &&
+        check_exclusions(run->pool, &targets->left_out.names, offered, &chosen, &inventory->known,
+                         error) < 0)
         return -1;
 
     run_set_nodes(run, &chosen);

@@ -12,7 +12,8 @@ static const struct kind {
     const char *(*summarise)(struct pool *pool, const struct parse_request *request,
                              struct error *error);
 } KINDS[] = {
-    {"topology", "Slurm's topology.conf, or what `scontrol show topology` prints", parse_topology},
+    {"topology", "Slurm's topology.conf or topology.yaml, or `scontrol show topology`",
+     parse_topology},
     {"sinfo", "What `sinfo` prints, best with -Nel", parse_sinfo},
     {"scontrol-node", "What `scontrol show node` prints", parse_scontrol_node},
     {"scontrol-partition", "What `scontrol show partition` prints", parse_scontrol_partition},

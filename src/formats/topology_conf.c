@@ -1,8 +1,9 @@
 #include "formats/topology_conf.h"
 
 #include "base/file.h"
-#include "base/hostlist.h"
 #include "base/text.h"
+#include "formats/topology_switches.h"
+#include "formats/topology_yaml.h"
 
 #include <string.h>
 #include <strings.h>
@@ -27,13 +28,6 @@ static const char *const KEYS[] = {
     "BlockIndex",
     "AggregatedBlock",
     NULL,
-};
-
-struct reader {
-    struct pool *pool;
-    struct topology *topology;
-    struct dictionary switches;
-    size_t names; /* on all its lines so far */
 };
 
 /* Cuts the next KEY=VALUE off the line. Slurm allows spaces around '=', and quotes. */
@@ -80,11 +74,10 @@ static int read_pairs(char *line, const char *values[KEYS_USED], struct error *e
     return 0;
 }
 
-static int read_entry(struct reader *reader, char *line, struct error *error)
+static int read_entry(struct switch_builder *builder, char *line, struct error *error)
 {
     const char *values[KEYS_USED] = {0};
     bool aggregate = strcasestr(line, "AggregatedBlock=") != NULL;
-    struct strings members = {0};
 
     if (read_pairs(line, values, error) < 0)
         return -1;
@@ -98,28 +91,7 @@ static int read_entry(struct reader *reader, char *line, struct error *error)
         return error_set(error, "the switch or block has no name");
     if (values[KEY_SWITCH_NAME] && !values[KEY_NODES] && !values[KEY_SWITCHES])
         return error_set(error, "the switch '%.80s' has no Nodes or Switches", name);
-
-    size_t known = reader->switches.names.count;
-    if (dictionary_add(reader->pool, &reader->switches, name) < known)
-        return error_set(error, "'%.80s' is defined twice", name);
-
-    /* scontrol lists the nodes under upper switches too. */
-    bool is_upper = values[KEY_SWITCHES] && *values[KEY_SWITCHES];
-    const char *below = values[is_upper ? KEY_SWITCHES : KEY_NODES];
-    if (!below || *below == '\0')
-        return 0;
-    if (hostlist_expand(reader->pool, below, &members, error) < 0)
-        return -1;
-
-    reader->names += members.count;
-    if (reader->names > HOSTLIST_MAX_HOSTS)
-        return error_set(error, "the file names more than %d hosts", HOSTLIST_MAX_HOSTS);
-    name = text_excerpt(reader->pool, name, 128);
-    if (is_upper)
-        topology_add_upper(reader->pool, reader->topology, name, &members);
-    else
-        topology_add_leaf(reader->pool, reader->topology, name, &members);
-    return 0;
+    return switch_builder_add(builder, name, values[KEY_NODES], values[KEY_SWITCHES], error);
 }
 
 /* "$ scontrol show topology" or "[me@head ~]# cat topology.conf", pasted with the output. */
@@ -131,7 +103,7 @@ static bool is_prompt(const char *line)
 int topology_conf_read(struct pool *pool, const char *file, char *text, struct topology *topology,
                        struct error *error)
 {
-    struct reader reader = {.pool = pool, .topology = topology};
+    struct switch_builder builder = {.pool = pool, .topology = topology};
     struct buffer entry = {.pool = pool};
     size_t number = 0;
 
@@ -146,7 +118,7 @@ int topology_conf_read(struct pool *pool, const char *file, char *text, struct t
         buffer_add_bytes(&entry, line, strlen(line) - continued);
         if (continued && text && *text)
             continue;
-        if (read_entry(&reader, entry.data, error) < 0)
+        if (read_entry(&builder, entry.data, error) < 0)
             return error_prefix(error, "%s:%zu", file, number);
         buffer_keep_tail(&entry, 0);
     }
@@ -158,6 +130,8 @@ int topology_conf_load(struct pool *pool, const char *path, struct topology *top
 {
     char *text = file_read_text(pool, path, error);
 
+    if (text && topology_is_yaml(text))
+        return topology_yaml_read(pool, path, text, topology, error);
     if (!text || topology_conf_read(pool, path, text, topology, error) < 0)
         return -1;
     if (topology->leaves.count == 0)

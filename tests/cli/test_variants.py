@@ -1,7 +1,9 @@
 """Every kind of file, as people save and paste it, gives the clean file's result or the cause."""
 
+import bz2
 import gzip
 import json
+import lzma
 import re
 import subprocess
 import threading
@@ -68,6 +70,11 @@ users:
 KINDS = {
     "hosts": ("parse hosts FILE --json", "n[1-4]  slots=2\n# spare\nm1\n", "m1,n[1-4]"),
     "topology": ("parse topology FILE", "# racks\nSwitchName=a  Nodes=n[1-4]\n", "n[1-4]"),
+    "topology.yaml": (
+        "parse topology FILE",
+        "# racks\n- topology: t\n  tree:\n    switches:\n    - switch: a\n      nodes:  n[1-4]\n",
+        "n[1-4]",
+    ),
     "sinfo": (
         "parse sinfo FILE --json",
         "PARTITION AVAIL  TIMELIMIT  NODES  STATE NODELIST\nbatch*  up  30:00  2  down* n[1-2]\n",
@@ -274,8 +281,11 @@ def test_a_variant_of_one_kind(read, kind, change):
         ("sacct", lambda text: re.sub(r"\d{10}", "20270104", text), "unset SLURM_TIME_FORMAT"),
         ("hosts", lambda text: text.encode("utf-16-le"), "save it as UTF-8"),
         ("nccl", lambda text: text.encode("utf-16-le"), "save it as UTF-8"),
-        ("nccl", lambda text: gzip.compress(text.encode()), "compressed"),
-        ("kmsg", lambda text: gzip.compress(text.encode()), "compressed"),
+        ("nccl", lambda text: gzip.compress(text.encode()), "compressed; pipe it in from zcat"),
+        ("nccl", lambda text: lzma.compress(text.encode()), "compressed; pipe it in from xzcat"),
+        ("kmsg", lambda text: gzip.compress(text.encode()), "compressed; unpack it with zcat"),
+        ("kmsg", lambda text: bz2.compress(text.encode()), "compressed; unpack it with bzcat"),
+        ("kmsg", lambda _: b"\x28\xb5\x2f\xfd\x20\x00\x01\x00\x00", "unpack it with zstdcat"),
     ],
 )
 def test_the_cause_is_named(read, kind, change, cause):
