@@ -1,6 +1,11 @@
 /* Listing runs. */
 #include "store/sql.h"
 
+/* With more names than this, it is quicker to read a run's nodes than to look up each. */
+enum {
+    MOST_LOOKED_UP = 64
+};
+
 static void add_nodes(struct store *store, struct pool *pool, int64_t key,
                       const struct dictionary *wanted, struct run_summary *summary)
 {
@@ -41,15 +46,26 @@ static void add_summary(struct store *store, struct pool *pool, int64_t key,
     }
 }
 
-static bool has_any_node(struct store *store, int64_t key, const struct strings *nodes)
+static bool has_any_node(struct store *store, int64_t key, const struct dictionary *wanted)
 {
-    for (size_t i = 0; i < nodes->count; i++) {
-        sqlite3_stmt *row = sql_query(store, "SELECT 1 FROM nodes WHERE name = ? AND run = ?", "tk",
-                                      nodes->items[i], key);
-        if (sql_single_integer(store, row))
-            return true;
+    bool found = false;
+
+    if (wanted->names.count <= MOST_LOOKED_UP) {
+        for (size_t i = 0; !found && i < wanted->names.count; i++) {
+            sqlite3_stmt *row = sql_query(store, "SELECT 1 FROM nodes WHERE name = ? AND run = ?",
+                                          "tk", wanted->names.items[i], key);
+            found = sql_single_integer(store, row);
+        }
+        return found;
     }
-    return false;
+
+    sqlite3_stmt *row = sql_query(store, "SELECT name FROM nodes WHERE run = ?", "k", key);
+    while (!found && sql_next_row(store, row)) {
+        const char *name = (const char *)sqlite3_column_text(row, 0);
+        found = name && dictionary_find(wanted, name) != NO_INDEX;
+    }
+    sqlite3_reset(row);
+    return found;
 }
 
 /* By the time, since an imported run can be older than those that were stored before it. */
@@ -64,10 +80,11 @@ int store_list_runs(struct store *store, struct pool *pool, const struct strings
 
     sqlite3_stmt *row =
         sql_query(store, "SELECT run FROM runs ORDER BY started DESC, run DESC", "");
-    while (sql_next_row(store, row)) {
+    while (summaries->count < limit && sql_next_row(store, row)) {
         int64_t key = sqlite3_column_int64(row, 0);
-        if (summaries->count < limit && (nodes->count == 0 || has_any_node(store, key, nodes)))
+        if (nodes->count == 0 || has_any_node(store, key, &wanted))
             add_summary(store, pool, key, &wanted, summaries);
     }
+    sqlite3_reset(row);
     return store_commit(store, error);
 }
