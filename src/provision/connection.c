@@ -34,6 +34,14 @@ const char *connection_target(const struct host *host)
     return stated->address ? stated->address : stated->label;
 }
 
+const char *connection_login(const struct host *host)
+{
+    const char *user = host->stated.login.user;
+
+    return user ? pool_printf(host->pool, "%s@%s", user, connection_target(host))
+                : connection_target(host);
+}
+
 struct strings connection_options(const struct host *host)
 {
     const struct login *login = &host->stated.login;

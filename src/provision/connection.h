@@ -13,6 +13,8 @@ void connections_close(struct worksite *site);
 /* The host's user, key and port, as arguments for ssh. */
 struct strings connection_options(const struct host *host);
 const char *connection_target(const struct host *host);
+/* USER@HOST, as --frontend takes it. */
+const char *connection_login(const struct host *host);
 
 struct host_command {
     const char *script; /* NULL if the arguments are a command by themselves */

@@ -232,7 +232,7 @@ static const char *certify(const struct worksite *site, const struct strings *wo
         return "not tried, since no worker ran a task";
     order->settings.via = "slurm";
     order->settings.partition = site->blueprint->partition;
-    order->settings.frontend = connection_target(site->head);
+    order->settings.frontend = connection_login(site->head);
     order->settings.frontend_options = connection_options(site->head);
     strings_add(site->pool, &order->targets.nodes, hostlist_fold(site->pool, workers));
     provision->certification = order_carry_out(site->pool, order, &error);

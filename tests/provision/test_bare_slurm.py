@@ -157,6 +157,10 @@ def test_a_node_that_fails_the_certification_fails_the_apply(lab, first_apply):
     assert (report["verdict"], report["changes"]) == ("fail", [])
     assert set(proofs(report, "fail")) == {"certification"}
 
+    asking = ["/opt/muster/muster", "report", report["run"], "--json"]
+    (finding,) = json.loads(lab.run("head", *asking, user="root").stdout)["findings"]
+    assert "--frontend lab@10.77.0.10 " in finding["reproduce"]
+
 
 def test_the_two_node_lammps_job_matches_the_reference(lab, first_apply):
     melt, reference = MELT.read_text().split("  input: |\n")[1].split("  reference: |\n")
