@@ -41,6 +41,7 @@ include(cmake/embed.cmake)
 # The layers under all the programs. Each takes from the archive only what it calls, so the link
 # fails if muster-node comes to need one of the controller's libraries.
 file(GLOB BASE_SOURCES CONFIGURE_DEPENDS src/base/*.c src/model/*.c src/formats/*.c src/export/*.c)
+list(FILTER BASE_SOURCES EXCLUDE REGEX "/glibc_compat\\.c$") # only for links from archives
 add_library(base STATIC ${BASE_SOURCES})
 embed(base BUILTIN_XIDS catalog/xid.conf)
 target_include_directories(base SYSTEM PUBLIC
@@ -49,14 +50,14 @@ target_link_libraries(base PUBLIC m)
 
 # muster-node is copied to nodes, so it takes its libraries from archives where there are any.
 file(GLOB_RECURSE NODE_SOURCES CONFIGURE_DEPENDS src/node/*.c)
-list(FILTER NODE_SOURCES EXCLUDE REGEX "/(main|glibc_compat)\\.c$")
+list(FILTER NODE_SOURCES EXCLUDE REGEX "/main\\.c$")
 add_library(node STATIC ${NODE_SOURCES})
 target_link_libraries(node PUBLIC base Threads::Threads ${CMAKE_DL_LIBS})
 set_source_files_properties(src/node/bench/kernels.c PROPERTIES COMPILE_OPTIONS -O2)
 
 find_library(NODE_EVENT NAMES libevent_core.a event_core HINTS ${EVENT_LIBRARY_DIRS} REQUIRED)
 find_library(NODE_JANSSON NAMES libjansson.a jansson HINTS ${JANSSON_LIBRARY_DIRS} REQUIRED)
-add_executable(muster-node src/node/main.c src/node/glibc_compat.c)
+add_executable(muster-node src/node/main.c src/base/glibc_compat.c)
 target_link_libraries(muster-node node base ${NODE_EVENT} ${NODE_JANSSON})
 if(NOT CMAKE_BUILD_TYPE STREQUAL Debug AND NOT MUSTER_SANITIZE)
   target_link_options(muster-node PRIVATE LINKER:--strip-debug)

@@ -42,15 +42,16 @@ install_unit(muster-node muster-agent)
 install_unit(muster muster-relay)
 install_unit(muster muster-serve)
 
+install(FILES README.md CONTRIBUTING.md DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/muster
+        COMPONENT muster)
 # What a site has added to deploy/ may hold its passwords.
-install(FILES README.md DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/muster COMPONENT muster)
 install(DIRECTORY docs deploy DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/muster COMPONENT muster
         USE_SOURCE_PERMISSIONS
         REGEX "/(\\.[^/]*|compose\\.override\\.yaml|entry-key\\.pub)$" EXCLUDE)
 
 # A release links all but libcurl and OpenSSL from archives: see packaging/toolchain.cmake.
 if(MUSTER_LIBRARIES)
-  target_sources(muster PRIVATE src/node/glibc_compat.c)
+  target_sources(muster PRIVATE src/base/glibc_compat.c)
   foreach(program muster muster-node)
     install(DIRECTORY ${MUSTER_LIBRARIES}/licences/${program}/ COMPONENT ${program}
             DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/${program}/licences)

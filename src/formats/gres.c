@@ -51,7 +51,7 @@ struct gres_gpus gres_read_gpus(struct pool *pool, const char *list)
     return gpus;
 }
 
-size_t gres_count_gpus(struct pool *pool, const char *list)
+static size_t gres_count_gpus(struct pool *pool, const char *list)
 {
     return gres_read_gpus(pool, list).count;
 }

@@ -17,7 +17,6 @@ struct gres_gpus {
 
 /* From "gpu:a100:4(S:0,1),nic:2". NULL has none. */
 struct gres_gpus gres_read_gpus(struct pool *pool, const char *list);
-size_t gres_count_gpus(struct pool *pool, const char *list);
 /* What each node has, from `show node`. */
 struct gres_table gres_read_nodes(struct pool *pool, const char *text);
 /* What a job holds on each of its nodes, from `--details show job`. */

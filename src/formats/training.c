@@ -36,7 +36,8 @@ static void mean_add(struct mean *mean, double value)
     }
 }
 
-double training_mean(const struct mean *by_warm_up)
+/* Without warm-up, unless there is nothing else. NaN if there is nothing at all. */
+static double training_mean(const struct mean *by_warm_up)
 {
     const struct mean *mean = by_warm_up[false].count ? &by_warm_up[false] : &by_warm_up[true];
 
@@ -262,7 +263,7 @@ void training_read(struct training_log *log, const struct log_line *line)
     }
 }
 
-double goodput_ratio(const struct goodput *goodput)
+static double goodput_ratio(const struct goodput *goodput)
 {
     double running = goodput->training - goodput->rescheduling;
     double useful = running - goodput->lost_work - goodput->resuming - goodput->saving;

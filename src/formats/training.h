@@ -95,8 +95,4 @@ void training_interrupt(struct training_log *log, double now);
 void training_restart(struct training_log *log, double now);
 void training_conclude(struct training_log *log, struct tally *tally, double now);
 
-/* Without warm-up, unless there is nothing else. NaN if there is nothing at all. */
-double training_mean(const struct mean *by_warm_up);
-double goodput_ratio(const struct goodput *goodput);
-
 #endif

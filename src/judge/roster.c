@@ -22,7 +22,7 @@ struct roster {
     bool *present;
 };
 
-enum need roster_need_of(const struct hearing *hearing, size_t node)
+static enum need roster_need_of(const struct hearing *hearing, size_t node)
 {
     const struct seat *seat = &hearing->seats[node];
 

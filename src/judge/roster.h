@@ -15,7 +15,6 @@ struct roster;
 
 struct roster *roster_create(const struct hearing *hearing, struct pool *pool,
                              struct random *random);
-enum need roster_need_of(const struct hearing *hearing, size_t node);
 
 /* How many nodes are left on the leaf: all, or those with one need. */
 size_t roster_size(const struct roster *roster, size_t leaf);

@@ -39,8 +39,9 @@ size_t scale_least_nodes(struct pool *pool, const struct test *test, const struc
     return count;
 }
 
-size_t scale_fit(struct pool *pool, const struct test *test, const struct nodes *nodes, size_t like,
-                 size_t most)
+/* The most of them, up to `most`, that it runs on; or 0. */
+static size_t scale_fit(struct pool *pool, const struct test *test, const struct nodes *nodes,
+                        size_t like, size_t most)
 {
     while (most > 0 && !can_run_on(pool, test, nodes, like, most))
         most--;

@@ -31,8 +31,5 @@ static inline bool has_blown_over(const struct setback *setback)
 /* The fewest nodes like this one that the workload runs on. */
 size_t scale_least_nodes(struct pool *pool, const struct test *test, const struct nodes *nodes,
                          size_t like);
-/* The most of them, up to `most`, that it runs on; or 0. */
-size_t scale_fit(struct pool *pool, const struct test *test, const struct nodes *nodes, size_t like,
-                 size_t most);
 
 #endif

@@ -13,7 +13,8 @@ const char *const SCALE_NAMES[] = {[SCALE_SMALL] = "diagnose",
                                    [SCALE_FULL] = "full-scale",
                                    NULL};
 
-size_t workload_ranks_on(const struct workload *workload, const struct node *node)
+/* What the node can give it. */
+static size_t workload_ranks_on(const struct workload *workload, const struct node *node)
 {
     const size_t by_basis[] = {[RANKS_STATED] = workload->ranks,
                                [RANKS_PER_GPU] = node->gpus,

@@ -54,8 +54,6 @@ struct grouping {
 extern const char *const RANK_BASIS_NAMES[];
 extern const char *const SCALE_NAMES[];
 
-/* What the node can give it. */
-size_t workload_ranks_on(const struct workload *workload, const struct node *node);
 /* The fewest that any of the nodes can, since launchers want the same on each. */
 size_t workload_ranks_in(const struct workload *workload, const struct nodes *nodes,
                          const struct indexes *group);

@@ -9,7 +9,8 @@ enum {
     MOST_OFFENDERS = 10,
 };
 
-int history_since(struct request *request, double *since)
+/* When the span that the parameter `days` asks for began. */
+static int history_since(struct request *request, double *since)
 {
     size_t days = USUAL_DAYS;
 

@@ -43,8 +43,6 @@ struct fleet_history {
     LIST(struct offender) offenders; /* the few most often accused */
 };
 
-/* When the span that the parameter `days` asks for began. */
-int history_since(struct request *request, double *since);
 /* By the parameters `days` and `test`. */
 int history_of_fleet(struct request *request, struct fleet_history *history);
 /* By the same: the node's own figures. */

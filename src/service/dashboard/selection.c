@@ -100,7 +100,8 @@ int select_runs(struct request *request, struct selected_runs *runs)
     return 0;
 }
 
-const struct run_brief *select_run(struct request *request)
+/* By the first operand: an id, or "latest". */
+static const struct run_brief *select_run(struct request *request)
 {
     const struct almanac *almanac = request->almanac;
     const char *id = request->operands.items[0];

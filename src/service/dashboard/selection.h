@@ -16,8 +16,6 @@ int select_runs(struct request *request, struct selected_runs *runs);
 /* NULL if the run lacks that test. */
 const struct test_brief *brief_find_test(const struct run_brief *run, const char *name);
 
-/* By the first operand: an id, or "latest". */
-const struct run_brief *select_run(struct request *request);
 /* Makes the run's report the reply, in the format that this option of `muster report` chooses. */
 int select_report(struct request *request, const char *option);
 const struct analysis *select_analysis(struct request *request);
