@@ -223,6 +223,18 @@ static bool conclude_if_failed(struct attempt *attempt)
     return first || late;
 }
 
+static const char *describe_unmatched(const struct attempt *attempt, const struct metric *missing)
+{
+    struct pool *pool = attempt->flight.pool;
+    const char *why = NULL;
+
+    for (enum stream stream = 0; !why && stream < STREAM_COUNT; stream++)
+        why = output_explain_missing(attempt->reader, pool, missing,
+                                     &attempt->ranks[0].streams[stream].tail);
+    return pool_printf(pool, "no line of its output gives a number for '%s'%s%s", missing->pattern,
+                       why ? ": " : "", why ? why : "");
+}
+
 static void conclude_by_figures(struct attempt *attempt)
 {
     const struct test *test = attempt->flight.test;
@@ -232,8 +244,7 @@ static void conclude_by_figures(struct attempt *attempt)
     const char *problem = NULL;
 
     if (missing && missing->pattern)
-        problem =
-            pool_printf(pool, "no line of its output gives a number for '%s'", missing->pattern);
+        problem = describe_unmatched(attempt, missing);
     else if (missing)
         problem = pool_printf(pool, "reported no '%s'", missing->name);
     else if (unusable)

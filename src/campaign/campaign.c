@@ -69,6 +69,21 @@ static void add_reproductions(const struct campaign *campaign, struct stage *sta
     }
 }
 
+/* Of the user's own command. They are stored, so that a later reader does not trust it too far. */
+static void add_caveats(const struct run *run, struct stage *stage)
+{
+    struct strings *notes = &stage->conclusion.coverage.notes;
+
+    if (!run->settings.directory)
+        return;
+    if (stage->test->metrics.count == 0)
+        strings_add(run->pool, notes, "with no --metric, only failures were judged, and not speed");
+    if (!test_names_its_nodes(&stage->test->command))
+        strings_add(run->pool, notes,
+                    "the command has no {nodes}, so this means nothing unless it ran on those in "
+                    "$MUSTER_NODES");
+}
+
 static int record_verdict(const struct campaign *campaign, const struct stage *stage, double *since,
                           struct error *error)
 {
@@ -134,6 +149,7 @@ static int conduct_stage(const struct campaign *campaign, struct stage *stage, d
 
         stage->finished = planned.count == 0;
         add_reproductions(campaign, stage);
+        add_caveats(campaign->run, stage);
         struct progress progress = {
             .stage = stage, .planned = &planned, .planning_seconds = clock_now() - started};
         if (record_verdict(campaign, stage, since, error) < 0)

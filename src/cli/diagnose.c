@@ -51,10 +51,8 @@ static int check_use_of_group(const struct strings *command, bool quiet, struct 
     const char *slash = strrchr(command->items[0], '/');
     const char *program = slash ? slash + 1 : command->items[0];
 
-    for (size_t i = 0; i < command->count; i++) {
-        if (strstr(command->items[i], "{nodes}") || strstr(command->items[i], "MUSTER_NODES"))
-            return 0;
-    }
+    if (test_names_its_nodes(command))
+        return 0;
     if (text_lookup(launchers, program) >= 0)
         return error_set(error,
                          "%s is not told which nodes to run on; give it {nodes}, as in "

@@ -5,6 +5,7 @@
 #include "formats/pattern.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
     MOST_MEASUREMENTS = 100000,
@@ -119,6 +120,18 @@ static void read_measurement(const struct output_reader *reader, struct trial *t
              });
 }
 
+static int read_figure(const struct output_reader *reader, size_t index, const char *line,
+                       size_t length, double *value, struct error *error)
+{
+    const struct metric *metric = &reader->test->metrics.items[index];
+    /* With no unit, a threshold might be meant in any. */
+    bool is_seconds = *metric->unit ? text_equal(metric->unit, "s") : !metric_has_threshold(metric);
+
+    if (!reader->patterns[index])
+        return 0;
+    return pattern_read_figure(reader->patterns[index], line, length, is_seconds, value, error);
+}
+
 void output_read_line(struct output_reader *reader, struct trial *trial, size_t node, char *line,
                       size_t length)
 {
@@ -132,8 +145,9 @@ void output_read_line(struct output_reader *reader, struct trial *trial, size_t 
         return;
     }
     for (size_t i = 0; i < reader->test->metrics.count; i++) {
+        struct error unused; /* a later line may do */
         double value;
-        if (reader->patterns[i] && pattern_read_figure(reader->patterns[i], line, length, &value) &&
+        if (read_figure(reader, i, line, length, &value, &unused) > 0 &&
             !has_reported(trial, i, node)) {
             LIST_ADD(reader->pool, &trial->measurements,
                      {.metric = i, .value = value, .node = node, .peer = NO_INDEX});
@@ -159,6 +173,21 @@ const struct metric *output_find_missing(const struct test *test, const struct t
             !metric->optional || (test->reads != READS_FIGURES && metric_has_threshold(metric));
         if (needed && !has_reported(trial, i, NO_INDEX))
             return metric;
+    }
+    return NULL;
+}
+
+const char *output_explain_missing(const struct output_reader *reader, struct pool *pool,
+                                   const struct metric *missing, const struct buffer *output)
+{
+    char *text = text_printable(pool, buffer_text(output), output->length);
+    size_t metric = test_find_metric(reader->test, missing->name);
+
+    for (const char *line; (line = text_next_line(&text));) {
+        struct error error;
+        double value;
+        if (read_figure(reader, metric, line, strlen(line), &value, &error) < 0)
+            return text_excerpt(pool, error.message, LONGEST_MESSAGE);
     }
     return NULL;
 }

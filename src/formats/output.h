@@ -3,6 +3,7 @@
 #ifndef MUSTER_FORMATS_OUTPUT_H
 #define MUSTER_FORMATS_OUTPUT_H
 
+#include "base/buffer.h"
 #include "model/test.h"
 #include "model/trial.h"
 
@@ -22,6 +23,10 @@ void output_read_line(struct output_reader *reader, struct trial *trial, size_t 
 
 /* A metric that the trial had to report and did not; or NULL. */
 const struct metric *output_find_missing(const struct test *test, const struct trial *trial);
+
+/* Why its pattern gave no figure from a line that it matches; NULL if it matches none. */
+const char *output_explain_missing(const struct output_reader *reader, struct pool *pool,
+                                   const struct metric *missing, const struct buffer *output);
 
 /* A figure that cannot be compared as a ratio, being 0 or less; or NULL. */
 const struct measurement *output_find_unusable(const struct test *test, const struct trial *trial);

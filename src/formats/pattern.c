@@ -4,6 +4,7 @@
 #include "formats/pattern_literal.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
+#include <ctype.h>
 #include <pcre2.h>
 #include <string.h>
 
@@ -113,23 +114,54 @@ void pattern_tidy_number(char *text)
     }
 }
 
-bool pattern_read_figure(struct pattern *pattern, const char *line, size_t length, double *figure)
+/* "1" of "1,9" or of "1,234.5", where the pattern does not say what the comma is. */
+static bool stops_at_a_comma(const char *line, size_t length, const PCRE2_SIZE *match,
+                             const PCRE2_SIZE *capture)
+{
+    size_t start = capture[0];
+    size_t end = capture[1];
+    bool is_in_a_list = start > 0 && line[start - 1] == ',';
+
+    return end == match[1] && end + 1 < length && line[end] == ',' &&
+           isdigit((unsigned char)line[end + 1]) && !is_in_a_list &&
+           strspn(line + start, "0123456789") == end - start;
+}
+
+static int read_capture(char *text, bool is_seconds, double *figure, struct error *error)
+{
+    /* In "1m1,900s" the comma may be either kind. */
+    bool has_inner_comma = strcspn(text, ",") + 1 < strlen(text);
+
+    pattern_tidy_number(text);
+    if (units_parse_number(text, figure, error) == 0)
+        return 0;
+
+    struct error unused;
+    return is_seconds && !has_inner_comma ? units_parse_duration(text, figure, &unused) : -1;
+}
+
+int pattern_read_figure(struct pattern *pattern, const char *line, size_t length, bool is_seconds,
+                        double *figure, struct error *error)
 {
     int groups =
         pcre2_match(pattern->code, (PCRE2_SPTR)line, length, 0, 0, pattern->match, pattern->limits);
+    const PCRE2_SIZE *spans = pcre2_get_ovector_pointer(pattern->match);
 
     /* With alternatives, the first capture that took part is the one meant. */
     for (int group = 1; group < groups; group++) {
         char text[64];
         PCRE2_SIZE size = sizeof text;
-        struct error ignored;
         if (pcre2_substring_copy_bynumber(pattern->match, (uint32_t)group, (PCRE2_UCHAR *)text,
-                                          &size) == 0) {
-            pattern_tidy_number(text);
-            return units_parse_number(text, figure, &ignored) == 0;
-        }
+                                          &size) != 0)
+            continue;
+        if (size > 0 && stops_at_a_comma(line, length, spans, spans + 2 * (size_t)group))
+            return error_set(error,
+                             "it captures '%s', and a comma and more digits follow; put the comma "
+                             "in the capture, or after it",
+                             text);
+        return read_capture(text, is_seconds, figure, error) < 0 ? -1 : 1;
     }
-    return false;
+    return 0;
 }
 
 enum pattern_result pattern_match(struct pattern *pattern, const char *line, size_t length)

@@ -21,8 +21,12 @@ struct pattern *pattern_compile(const char *expression, struct error *error);
 void pattern_destroy(struct pattern *pattern);
 /* Whether it compiles and has a capture. */
 int pattern_check(const char *expression, struct error *error);
-/* Whether the line matches, with a number in its first capture. */
-bool pattern_read_figure(struct pattern *pattern, const char *line, size_t length, double *figure);
+/*
+ * Returns 1 with the number in its first capture, 0 if the line does not match, and -1 if what it
+ * captures is no figure. Seconds may also be written as "1m59.2s" or "0:01:59".
+ */
+int pattern_read_figure(struct pattern *pattern, const char *line, size_t length, bool is_seconds,
+                        double *figure, struct error *error);
 /* Drops a full stop that ended the sentence, and rewrites "1,234.5" and "12,5" as meant. */
 void pattern_tidy_number(char *text);
 

@@ -165,8 +165,9 @@ const char *test_expand(struct pool *pool, const struct test *test,
     return buffer_text(&expanded);
 }
 
-struct strings test_expand_all(struct pool *pool, const struct test *test,
-                               const struct placement *placement, const struct strings *texts)
+static struct strings test_expand_all(struct pool *pool, const struct test *test,
+                                      const struct placement *placement,
+                                      const struct strings *texts)
 {
     struct strings expanded = {0};
 
@@ -179,4 +180,13 @@ struct strings test_command(struct pool *pool, const struct test *test, const st
                             double seconds)
 {
     return test_expand_all(pool, test, &(struct placement){*nodes, seconds}, &test->command);
+}
+
+bool test_names_its_nodes(const struct strings *command)
+{
+    for (size_t i = 0; i < command->count; i++) {
+        if (strstr(command->items[i], "{nodes}") || strstr(command->items[i], "MUSTER_NODES"))
+            return true;
+    }
+    return false;
 }

@@ -112,8 +112,8 @@ struct placement test_placement(struct pool *pool, const struct test *test,
 /* Fills in {nodes}, {count}, {seconds}, {ranks} (a node), {world} (in all) and the options. */
 const char *test_expand(struct pool *pool, const struct test *test,
                         const struct placement *placement, const char *text);
-struct strings test_expand_all(struct pool *pool, const struct test *test,
-                               const struct placement *placement, const struct strings *texts);
+/* Whether its command shows any sign of using the nodes of its trial. */
+bool test_names_its_nodes(const struct strings *command);
 /* The command for nodes of which only the names are known. */
 struct strings test_command(struct pool *pool, const struct test *test, const struct strings *nodes,
                             double seconds);

@@ -43,6 +43,13 @@ def test_a_missed_threshold_fails_without_blaming_the_node(muster):
     assert muster.json("certify", *test, "--threshold", "site/test:rate>=5")["verdict"] == "pass"
 
 
+@pytest.mark.parametrize(("unit", "exits"), [("s", 0), ("ms", 3), ("", 3)])
+def test_a_time_is_not_held_to_a_threshold_in_another_unit(muster, unit, exits):
+    metric = {"pattern": r"took (\S+)", "better": "lower", "max": 50}
+    metrics = {"took": {**metric, "unit": unit} if unit else metric}
+    muster.json("certify", *muster.site_test("echo took 100ms", metrics=metrics), exits=exits)
+
+
 def test_wrong_answers_fail_a_lone_node(muster):
     test = muster.site_test("""echo '{"wrong": "bit 7 flipped"}'""")
     report = muster.json("certify", *test, exits=1)
@@ -128,6 +135,9 @@ def test_history(muster):
     ]
     assert len(muster.json("history", "-w", passed["nodes"][0]["name"], "-n", "1")["runs"]) == 1
     assert muster.json("history", "-w", "elsewhere")["runs"] == []
+    assert muster.json("history", "-w", "elsewhere[1-100]")["runs"] == []
+    many = f"elsewhere[1-100],{passed['nodes'][0]['name']}"
+    assert len(muster.json("history", "-w", many, "-n", "1")["runs"]) == 1
 
 
 def on_a_terminal(muster, *arguments):

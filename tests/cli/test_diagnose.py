@@ -61,6 +61,47 @@ def test_it_says_which_way_is_better_and_when_noise_blinds_it(muster):
     assert "--lower-is-better" not in result.stderr and "uneven" not in result.stdout
 
 
+def test_what_a_pass_leaves_open_is_stored_with_it(muster):
+    muster.json("diagnose", "-w", "n[1-4]", "--quiet", "--", "true", "{hosts}")
+    notes = "\n".join(muster.json("report")["tests"][0]["coverage"]["notes"])
+    assert notes.count("only failures were judged") == notes.count("has no {nodes}") == 1
+
+    report = diagnose(muster, "n[1-4]", "echo 5", "--metric", "(.+)", exits=0)
+    assert report["tests"][0]["coverage"]["notes"] == [
+        "no topology is known, so no uplink could be named"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("printed", "pattern", "figure"),
+    [
+        ("real 1m59.5s", r"real (\S+)", 119.5),
+        ("Total wall time: 0:01:59", r"time: (\S+)", 119),
+        ("took 250ms.", r"took (\S+)", 0.25),
+        ("took 1,9", r"took ([0-9.,]+)", 1.9),
+        ("took 1,9", r"took (\d+),", 1),
+        ("n1,20,30", r"n1,(\d+)", 20),
+    ],
+)
+def test_figures_as_programs_print_them(muster, printed, pattern, figure):
+    report = diagnose(muster, "n[1-2]", f"echo '{printed}'", "--metric", pattern, exits=0)
+    assert {each["value"] for each in report["measurements"]} == {figure}
+
+
+@pytest.mark.parametrize(
+    ("printed", "pattern", "cause"),
+    [
+        ("took 1,9", r"took ([0-9.]+)", "it captures '1', and a comma and more digits follow"),
+        ("took 1:30", r"took (\S+)", "'1:30' is not a number"),
+        ("took 1m1,900s", r"took (\S+)", "is not a number"),
+    ],
+)
+def test_a_capture_that_is_no_figure_is_named(muster, printed, pattern, cause):
+    report = diagnose(muster, "n[1-2]", f"echo '{printed}'", "--metric", pattern, exits=3)
+    assert report["measurements"] == []
+    assert cause in report["trial_log"][0]["message"]
+
+
 def test_no_shell_touches_the_arguments(muster):
     muster.json("diagnose", "-w", "n[1-2]", "--", "touch", "$(id); *")
     assert (muster.directory / "$(id); *").exists()
