@@ -35,6 +35,8 @@ struct fence {
  * changed since. After any write, failed or not, the caller reads again to see what is so.
  */
 struct service_operations {
+    bool is_only_a_list; /* of Muster's own, which no user's job heeds */
+
     /* Fails rather than give part of the fleet. */
     int (*read)(const struct service *service, struct service_state *state, struct error *error);
     /* No new job lands on it. Running jobs finish. */

@@ -95,6 +95,7 @@ struct rulings {
     size_t count;
     size_t capacity;
     struct incident *incident; /* at most one for a call; or NULL */
+    bool tells_nobody;         /* neither a scheduler nor a command of the site's */
 };
 
 enum quarantine_state {

@@ -173,6 +173,7 @@ static int prosecute(const struct prosecution *prosecution, const struct accusat
     if (accusations->count > 0 && court_learn_leaves(court, error) < 0)
         return -1;
     *rulings = rule(prosecution, accusations);
+    rulings->tells_nobody = court->operations->is_only_a_list && !court->arbiter->commands.take_out;
     for (size_t i = 0; i < rulings->count; i++) {
         struct ruling *ruling = &rulings->items[i];
         if (ruling->kind == RULING_DRAINED && enforce(prosecution, ruling, error) < 0) {

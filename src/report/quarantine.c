@@ -30,7 +30,7 @@ static const char *const RULING_WORDS[] = {
     [RULING_IN_SERVICE] = "nothing to do",
 };
 
-json_t *report_incident_json(struct pool *pool, const struct incident *incident)
+static json_t *report_incident_json(struct pool *pool, const struct incident *incident)
 {
     return json_pack("{s:I, s:s, s:o, s:o, s:o, s:o, s:o, s:b, s:b}", "id",
                      (json_int_t)incident->id, "kind", INCIDENT_KIND_NAMES[incident->kind],
@@ -67,15 +67,20 @@ const char *report_rulings_text(struct pool *pool, const struct rulings *rulings
     struct dictionary lines = {0};
     struct buffer out = {.pool = pool};
     bool is_over_budget = false;
+    bool has_drained = false;
 
     for (const struct ruling *each = rulings->items; each < LIST_END(rulings); each++) {
         const char *line = pool_printf(pool, "%s: %s", RULING_WORDS[each->kind],
                                        text_excerpt(pool, each->detail, LONGEST_DETAIL));
         strings_add(pool, &nodes[dictionary_add(pool, &lines, line)], each->node);
         is_over_budget |= each->kind == RULING_OVER_BUDGET;
+        has_drained |= each->kind == RULING_DRAINED;
     }
     for (size_t i = 0; i < lines.names.count; i++)
         buffer_printf(&out, "%s %s\n", hostlist_fold(pool, &nodes[i]), lines.names.items[i]);
+    if (has_drained && rulings->tells_nobody)
+        buffer_add(&out, "No scheduler was told, so only Muster's own runs stay away. To stop jobs "
+                         "too, add --via slurm, sge, pbs or kubernetes, or --take-out-command.\n");
     if (rulings->incident)
         write_incident(&out, rulings->incident);
     if (is_over_budget)

@@ -15,7 +15,6 @@ struct quarantine_listing {
     bool shows_past;
 };
 
-json_t *report_incident_json(struct pool *pool, const struct incident *incident);
 /* An object with "rulings" and "incident". */
 json_t *report_rulings_json(struct pool *pool, const struct rulings *rulings);
 const char *report_rulings_text(struct pool *pool, const struct rulings *rulings);

@@ -35,6 +35,12 @@ def test_the_budget_holds_until_a_node_is_acknowledged_or_it_is_forced(muster):
     assert muster.json("quarantine")["budget"]["fleet"] == {"used": 1, "limit": 1}
 
 
+def test_a_list_that_stops_no_job_says_so(muster):
+    forced = ["--reason", "fan", "--force"]
+    assert "No scheduler was told" in act(muster, "add", "n1", *forced)
+    assert "No scheduler" not in act(muster, "add", "n2", *forced, "--take-out-command", "true")
+
+
 def test_a_dry_run_is_recorded_once_and_runs_no_command(muster):
     for _ in range(2):
         act(muster, "add", "n1", "--reason", "fan", "--dry-run", "--take-out-command", "touch ran")

@@ -47,6 +47,7 @@ static int put_back(const struct service *service, const struct service_node *no
 }
 
 const struct service_operations LISTED_SERVICE = {
+    .is_only_a_list = true,
     .read = read_list,
     .take_out = take_out,
     .rewrite = rewrite,
