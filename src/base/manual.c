@@ -14,7 +14,8 @@ static const char EXIT_STATUS[] =
     ".TP\n.B 0\nPass: all that applies was run, and nothing was found.\n"
     ".TP\n.B 1\nFail: a part is faulty, or a stated threshold was missed.\n"
     ".TP\n.B 2\nBad usage or input, or Muster's own error.\n"
-    ".TP\n.B 3\nIncomplete: nothing is proved faulty, but something is untested or suspect.\n";
+    ".TP\n.B 3\nIncomplete: nothing is proved faulty, but something is untested or suspect.\n"
+    ".TP\n.B 130\nInterrupted, after cleaning up.\n";
 
 /* One line as roff, in which what is typed can be copied, and `this` is bold. */
 static const char *escape(struct pool *pool, const char *text)
@@ -184,7 +185,15 @@ int manual_write(struct pool *pool, const struct program *program, const char *d
         add_line(&page, command->summary);
     }
     buffer_add(&page, EXIT_STATUS);
+    buffer_add(&page, ".SH ENVIRONMENT\n");
+    add_summary(&page, program->environment);
+    buffer_add(&page, ".SH FILES\n");
+    add_summary(&page, program->files);
     buffer_add(&page, ".SH EXAMPLES\n");
     add_example(&page, program->example);
+    buffer_printf(&page,
+                  ".SH SEE ALSO\n.BR %s (1)\n.PP\nThe whole manual starts at\n"
+                  ".I share/doc/muster/README.md\nunder the prefix of\n.BR muster .\n",
+                  escape(pool, program->partner));
     return save(&page, directory, program->name, error);
 }

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "base/units.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 enum {
@@ -87,8 +88,12 @@ static int refuse_option(struct pool *pool, const struct command_line *line,
     if (line->takes_command && line->operands.count > 0)
         return error_set(error, "put '--' before the command, here '%.80s'",
                          line->operands.items[0]);
-    for (size_t i = 0; i < rows->count; i++)
-        strings_add(pool, &known, rows->items[i]->name);
+    for (size_t i = 0; i < rows->count; i++) {
+        const struct option_row *row = rows->items[i];
+        if (row->mistaken_for && fnmatch(row->mistaken_for, name, FNM_EXTMATCH) == 0)
+            return error_set(error, "unknown option '%.200s'; did you mean '%s'?", name, row->name);
+        strings_add(pool, &known, row->name);
+    }
     strings_add(pool, &known, "--help");
     if (spelling_meant(name, known.items))
         return text_unknown(error, "option", name, known.items);

@@ -21,6 +21,7 @@ struct option_row {
     double *seconds;
     double *share;
     const struct option_row *table; /* rows that several commands share */
+    const char *mistaken_for;       /* optional: a shell pattern of what people type instead */
 };
 
 struct command_line {

@@ -44,6 +44,10 @@ struct program {
     const char *summary;
     const char *example;
     const struct command *commands;
+    /* For the manual. Each line is a space, a name, and what it is for. */
+    const char *files;
+    const char *environment;
+    const char *partner;              /* the other program */
     const struct signpost *signposts; /* optional; ends with a zeroed row */
     /* Optional: adds the values of an option that only this program can list. */
     void (*suggest)(struct pool *pool, const char *option, struct suggestions *values);

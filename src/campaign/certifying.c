@@ -83,6 +83,11 @@ int certifying_review(struct store *store, const struct run *run, const struct s
     struct builds builds = {0};
     struct past_findings faults = {0};
 
+    if (visit && !visit->via && run->settings.directory)
+        return error_set(error,
+                         "run %s had a command of your own, and read no hardware; name a run of "
+                         "`muster certify`",
+                         run->id);
     if (visit && run_count_nodes(run, NODE_PASS) > 0) {
         seen = visit_nodes(store, run, visit, error);
         if (!seen)

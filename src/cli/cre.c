@@ -225,7 +225,7 @@ static const char *take_action(struct invocation *invocation, struct command_lin
     if (action && action[0] != '-')
         text_unknown(&invocation->error, "action", action, actions);
     else if (program_parse(invocation, line))
-        error_set(&invocation->error, "usage: %s", line->usage);
+        error_set(&invocation->error, "give an action, as in: %s", line->example);
     return NULL;
 }
 

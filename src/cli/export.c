@@ -77,7 +77,7 @@ static int settle(struct pool *pool, const struct command_line *line, struct ela
     static const char *const destinations[] = {"elasticsearch", "opensearch", NULL};
 
     if (line->operands.count == 0)
-        return error_set(error, "usage: %s", line->usage);
+        return error_set(error, "give a destination, as in: %s", line->example);
     if (text_lookup(destinations, line->operands.items[0]) < 0)
         return text_unknown(error, "destination", line->operands.items[0], destinations);
     strings_add_all(pool, &export->runs, line->operands.items + 1);

@@ -45,6 +45,14 @@ int main(int argc, char **argv)
         .summary = "Tells whether a cluster is fit for work and, if not, which part is at fault.",
         .example = "muster certify -w 'n[001-128]'",
         .commands = commands,
+        .files = " ~/.local/state/muster/muster.db The store: every run, with its evidence\n"
+                 " /etc/muster/catalog The site's tests, suites and thresholds\n"
+                 " ~/.config/muster/catalog The user's own\n"
+                 " /etc/muster/elasticsearch.yaml If it is there, where each run is exported",
+        .environment = " MUSTER_STATE The store's directory, unless --state is given\n"
+                       " MUSTER_CATALOG More files or directories of tests, parted by colons\n"
+                       " NO_COLOR Turns colour off",
+        .partner = "muster-node",
         .signposts = signposts,
         .suggest = suggest_from_catalog,
     };

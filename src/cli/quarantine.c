@@ -136,7 +136,7 @@ static enum exit_status release_action(struct invocation *invocation)
         {"--catalog", 0, "PATH", "A file or directory of the site's tests; may be repeated",
          .texts = &release.catalogs},
         {"--health-config", 0, "FILE", "Expectations and waivers for health/node",
-         .text = &release.health_config},
+         .text = &release.health_config, .mistaken_for = "--config"},
         {"--peers", 0, "HOSTLIST", "The nodes to choose its partners from", .text = &peers},
         {"--timeout", 0, "DURATION", "The deadline of each pass", .seconds = &settings->timeout},
         {"--account", 'A', "NAME", "The account of the retest's jobs", .text = &settings->account},

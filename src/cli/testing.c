@@ -41,7 +41,7 @@ const struct option_row *testing_option_rows(struct pool *pool, struct testing *
         {"--catalog", 0, "PATH", "A file or directory of the site's tests; may be repeated",
          .texts = &choice->catalogs},
         {"--health-config", 0, "FILE", "Expectations and waivers for health/node",
-         .text = &choice->health_config},
+         .text = &choice->health_config, .mistaken_for = "--config"},
         {.table = reframe_option_rows(pool, &choice->reframe)},
         {.table = running_option_rows(pool, &testing->running)},
         {"--account", 'A', "NAME", "The account that the scheduler charges",

@@ -5,10 +5,10 @@ int main(int argc, char **argv)
 {
     static const struct command commands[] = {
         {"facts", "Describe this machine", command_facts},
-        {"check", "Look for faults, without loading it", command_check},
-        {"bench", "Measure its CPU, memory, disk, network or GPUs", command_bench},
-        {"load", "Run a command while it is loaded", command_load},
-        {"agent", "Serve or push its metrics", command_agent},
+        {"check", "Look for faults, without loading the machine", command_check},
+        {"bench", "Measure the CPU, memory, disk, network or GPUs", command_bench},
+        {"load", "Run a command while the machine is loaded", command_load},
+        {"agent", "Serve or push the machine's metrics", command_agent},
         {"reframe", "Run one of ReFrame's checks for `muster`", command_reframe},
         {"session", "Run commands for `muster`", command_session},
         {"rank", "Keep one node's share of a workload for `muster`", command_rank},
@@ -19,6 +19,10 @@ int main(int argc, char **argv)
         .summary = "Inspect and measure one node.",
         .example = "muster-node check",
         .commands = commands,
+        .files = " /etc/muster/health.conf Expectations and waivers for the health checks\n"
+                 " /etc/muster/agent.env The options of the unit muster-agent",
+        .environment = " MUSTER_SCRATCH Where the disk benchmark writes",
+        .partner = "muster",
     };
 
     (void)argc;

@@ -1,5 +1,7 @@
 """Help, and what bad input gets."""
 
+import subprocess
+
 import pytest
 
 COMMANDS = ["certify", "diagnose", "simulate", "report", "history", "catalog", "parse"]
@@ -29,6 +31,9 @@ def test_every_command_has_help_with_an_example(muster, command):
         ("certify -N 4", "unknown option '-N'; `muster certify --help` lists them"),
         ("quarantine add -z", "`muster quarantine add --help` lists them"),
         ("certify --nodelist n1", "did you mean '--nodes'?"),
+        ("certify --config health.conf", "did you mean '--health-config'?"),
+        ("export", "as in: muster export elasticsearch"),
+        ("cluster", "give an action, as in: muster cluster info"),
         ("certify --nodes 4", "'4' is a count"),
         ("certify --test quick", "'quick' is a suite"),
         ("certify --suite compute/cpu", "'compute/cpu' is a test"),
@@ -60,7 +65,7 @@ def test_every_command_has_help_with_an_example(muster, command):
         ("diagnose -w n[1-4] --metric ( -- true", "bad pattern"),
         ("diagnose -w n[1-4] --group-size 0 -- true", "at least 1"),
         ("simulate --fault slwo", "did you mean 'slow'?"),
-        ("simulate --size 4 --fault dead:5", "too few nodes"),
+        ("simulate --size 4 --fault dead:5", "too few nodes for that many faults; raise --size"),
         ("report", "there is no run yet"),
         ("catalog show burnin", "did you mean 'burn-in'?"),
         ("parse topolgy -", "did you mean 'topology'?"),
@@ -93,3 +98,26 @@ def test_bad_catalog_file_names_the_line(muster, text, message):
 def test_a_missing_scheduler_is_named(muster):
     muster.environment["PATH"] = str(muster.directory)
     assert "cannot run scontrol" in muster.error("certify", "--via", "slurm")
+
+
+@pytest.mark.parametrize(
+    ("foreign", "ours"),
+    [
+        ("--web.listen-address=:9100", "--listen"),
+        ("--no-collector.edac", "--collectors"),
+        ("--collector.textfile.directory", "--textfile-directory"),
+        ("--collector.filesystem.mount-points-exclude", "--exclude-mount"),
+        ("--collector.netdev.device-exclude", "--exclude-device"),
+        ("--collector.vmstat.fields", "--vmstat-field"),
+    ],
+)
+def test_a_flag_of_node_exporter_leads_to_the_agents(build, foreign, ours):
+    argv = [build / "muster-node", "agent", foreign]
+    result = subprocess.run(argv, capture_output=True, text=True, check=False)
+    assert result.returncode == 2
+    assert f"did you mean '{ours}'?" in result.stderr
+
+
+def test_a_diagnosis_has_no_hardware_to_check_again(muster):
+    muster.json("diagnose", "-w", "n[1-2]", "--", "true", "{nodes}")
+    assert "name a run of `muster certify`" in muster.error("certificate", "--check")

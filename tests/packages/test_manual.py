@@ -41,3 +41,13 @@ def test_an_action_with_its_own_options_has_a_section(prefix, pages, words):
     options = set(options_in(output(prefix / "bin/muster", command, action, "--help")))
     assert len(options) > 3
     assert options - set(re.findall(r"--[\w-]+", section[0])) == {"--help"}
+
+
+def test_the_first_page_leads_to_the_files_and_the_rest_of_the_manual(prefix, pages):
+    page = " ".join(shown(pages / "muster.1").split())
+    assert "FILES ~/.local/state/muster/muster.db" in page
+    assert "ENVIRONMENT MUSTER_STATE" in page
+
+    readme = prefix / re.search(r"\S+README.md", page)[0]
+    for target in re.findall(r"\]\(([^)#]+)", readme.read_text()):
+        assert (readme.parent / target).exists(), target

@@ -67,12 +67,13 @@ static int plant(struct world *world, const struct planting *planting, struct in
 
     if (planting->kind == PLANT_UPLINK) {
         if (free_leaves->count == 0 || world->leaves.names.count < 2)
-            return error_set(error, "there are too few leaves for that many faulty uplinks");
+            return error_set(error,
+                             "there are too few leaves for that many faulty uplinks; raise --size");
         fault.leaf = free_leaves->items[--free_leaves->count];
         world->uplink_speed[fault.leaf] = 1 - planting->amount;
     } else if (planting->kind != PLANT_EVERYWHERE) {
         if (free_nodes->count < needed)
-            return error_set(error, "there are too few nodes for that many faults");
+            return error_set(error, "there are too few nodes for that many faults; raise --size");
         while (fault.nodes.count < needed)
             indexes_add(world->pool, &fault.nodes, free_nodes->items[--free_nodes->count]);
         indexes_sort(&fault.nodes);

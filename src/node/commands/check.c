@@ -54,7 +54,7 @@ enum exit_status command_check(struct invocation *invocation)
     struct checkup *checkup = &request.checkup;
     const struct option_row options[] = {
         {"--config", 'c', "FILE", "Expectations and waivers (default: /etc/muster/health.conf)",
-         .text = &checkup->config},
+         .text = &checkup->config, .mistaken_for = "--health-config"},
         {"--nhc-config", 0, "FILE", "Run an nhc.conf instead of the built-in checks",
          .text = &checkup->nhc_config},
         {"--only", 0, "CHECK", "Such as gpu or ib/port; may be repeated", .texts = &checkup->only},

@@ -18,9 +18,9 @@ static const struct option_row *options(struct collector_context *context)
 {
     struct state *state = context->state;
 
-    return COLLECTOR_OPTIONS(context, {"--exclude-mount", 0, "PATTERN",
-                                       "Leave out mount points, such as '/home/*'",
-                                       .texts = &state->volumes.excluded});
+    return COLLECTOR_OPTIONS(
+        context, {"--exclude-mount", 0, "PATTERN", "Leave out mount points, such as '/home/*'",
+                  .texts = &state->volumes.excluded, .mistaken_for = "--collector.filesystem.*"});
 }
 
 static int update(struct state *state, struct host *host, struct error *error)

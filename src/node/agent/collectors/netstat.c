@@ -54,9 +54,9 @@ static const struct option_row *options(struct collector_context *context)
         .fields = {context->pool, "node_netstat", "the kernel's network counters", METRIC_UNTYPED},
     };
     strings_add_all(context->pool, &state->fields.wanted, USUAL_FIELDS);
-    return COLLECTOR_OPTIONS(context, {"--netstat-field", 0, "PATTERN",
-                                       "More protocol counters, such as 'TcpExt_*'",
-                                       .texts = &state->fields.wanted});
+    return COLLECTOR_OPTIONS(
+        context, {"--netstat-field", 0, "PATTERN", "More protocol counters, such as 'TcpExt_*'",
+                  .texts = &state->fields.wanted, .mistaken_for = "--collector.netstat.*"});
 }
 
 /* Each protocol has a line of keys and a line of values: "Tcp: InSegs ...", "Tcp: 5 ...". */

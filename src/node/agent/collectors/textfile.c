@@ -36,9 +36,9 @@ static const struct option_row *options(struct collector_context *context)
 {
     struct state *state = context->state;
 
-    return COLLECTOR_OPTIONS(context,
-                             {"--textfile-directory", 0, "DIR", "Add the metrics in DIR/*.prom",
-                              .texts = &state->directories});
+    return COLLECTOR_OPTIONS(
+        context, {"--textfile-directory", 0, "DIR", "Add the metrics in DIR/*.prom",
+                  .texts = &state->directories, .mistaken_for = "--collector.textfile.*"});
 }
 
 static int configure(struct collector_context *context, struct error *error)

@@ -14,9 +14,9 @@ static const struct option_row *options(struct collector_context *context)
     state->source.path = "proc/vmstat";
     state->fields = (struct fields){context->pool, "node_vmstat", "/proc/vmstat", METRIC_UNTYPED};
     STRINGS_ADD(context->pool, &state->fields.wanted, "oom_kill*", "pgpg*", "pswp*", "pg*fault*");
-    return COLLECTOR_OPTIONS(context, {"--vmstat-field", 0, "PATTERN",
-                                       "More of /proc/vmstat, such as 'numa_*'",
-                                       .texts = &state->fields.wanted});
+    return COLLECTOR_OPTIONS(
+        context, {"--vmstat-field", 0, "PATTERN", "More of /proc/vmstat, such as 'numa_*'",
+                  .texts = &state->fields.wanted, .mistaken_for = "--collector.vmstat.*"});
 }
 
 static int collect(struct collector_context *context, struct batch *batch, struct error *error)
