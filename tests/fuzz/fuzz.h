@@ -27,12 +27,15 @@ struct target {
 /* Each ends with a zeroed row. */
 extern const struct target AGENT_TARGETS[];
 extern const struct target BASE_TARGETS[];
+extern const struct target CONVERSATION_TARGETS[];
 extern const struct target DASHBOARD_TARGETS[];
 extern const struct target KUBERNETES_TARGETS[];
+extern const struct target KUBERNETES_WATCH_TARGETS[];
 extern const struct target LOG_TARGETS[];
 extern const struct target MACHINE_TARGETS[];
 extern const struct target RELAY_TARGETS[];
 extern const struct target SCHEDULER_TARGETS[];
+extern const struct target SERVER_TARGETS[];
 extern const struct target SESSION_TARGETS[];
 extern const struct target SITE_TARGETS[];
 

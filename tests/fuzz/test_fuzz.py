@@ -12,7 +12,8 @@ from replay import replay
 SEEDS = Path(__file__).resolve().parent / "seeds"
 TARGETS = sorted(folder.name for folder in SEEDS.iterdir())
 USUAL_MUTATIONS = 500
-MUTATIONS = {"machine-metrics": 100, "machine-health": 100}  # each writes a tree of files
+# Each of these writes a tree of files.
+MUTATIONS = {"machine-metrics": 100, "machine-health": 100, "machine-nhc": 100}
 
 
 def test_every_target_has_seeds(tmp_path):

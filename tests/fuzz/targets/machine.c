@@ -11,6 +11,7 @@
 #include "node/facts_parts.h"
 #include "node/health/checks.h"
 #include "node/health/summary.h"
+#include "node/nhc/checks.h"
 #include "node/system/cpus.h"
 #include "node/system/limits.h"
 #include "node/system/load.h"
@@ -168,6 +169,60 @@ static bool run_checks(struct root *root)
     return inspection.health.traits.count > 0;
 }
 
+/* One line for each reader. None of them runs a program. */
+static const char NHC_CONF[] = "* || check_hw_cpuinfo 1 2 4\n"
+                               "* || check_hw_mem 1MB 1TB 5%\n"
+                               "* || check_hw_ib 400\n"
+                               "* || check_hw_gm myri0\n"
+                               "* || check_ps_loadavg 8 8 8\n"
+                               "* || check_fs_mount_rw -f /home -t nfs\n"
+                               "* || check_file_contents /etc/passwd '/^root:/' '!/^guest/'\n"
+                               "* || check_file_stat -U root /etc/passwd\n"
+                               "* || check_ps_daemon sshd root\n"
+                               "* || check_ps_blacklist miner\n";
+
+static const char NHC_PROGRAMS_CONF[] = "* || check_hw_mcelog\n"
+                                        "* || check_dmi_data_match -t 0 '*Version: 2.*'\n"
+                                        "* || check_dmi_raw_data_match '*Vendor*'\n"
+                                        "* || check_cmd_output -m '/^Handle/' -m '!/fail/' tool\n";
+
+/* Whether several lines pass. `run` stands for the program of each line that has one. */
+static bool run_nhc_lines(const struct root *root, const char *text, const struct program_run *run)
+{
+    struct survey survey = {root, INFINITY};
+    struct nhc_conf conf = nhc_conf_read(root->pool, text, &(struct nhc_host){"n1"});
+    size_t passes = 0;
+
+    for (size_t i = 0; i < conf.lines.count; i++) {
+        const struct nhc_line *line = &conf.lines.items[i];
+        EXPECT(line->kind == NHC_CHECK);
+
+        const struct nhc_check *check = nhc_check_named(line->call.name);
+        struct outcome outcome =
+            check->look ? check->look(&survey, line) : check->judge(&survey, line, run);
+        EXPECT(outcome.message);
+        passes += outcome.status == HEALTH_PASS;
+    }
+    nhc_conf_free(&conf);
+    return passes > 1;
+}
+
+static bool run_nhc_checks(struct root *root)
+{
+    return run_nhc_lines(root, NHC_CONF, NULL);
+}
+
+static bool run_nhc_programs(struct input *input)
+{
+    return run_nhc_lines(&(struct root){.pool = input->pool}, NHC_PROGRAMS_CONF,
+                         &(struct program_run){"tool", 0, input->text});
+}
+
+static bool run_nhc(struct input *input)
+{
+    return read_machine(input, run_nhc_checks);
+}
+
 static bool run_metrics(struct input *input)
 {
     return read_machine(input, run_collectors);
@@ -181,5 +236,7 @@ static bool run_health(struct input *input)
 const struct target MACHINE_TARGETS[] = {
     {"machine-metrics", run_metrics},
     {"machine-health", run_health},
+    {"machine-nhc", run_nhc},
+    {"nhc-programs", run_nhc_programs},
     {0},
 };
