@@ -25,7 +25,7 @@ NHC_TARGET_MS = 8
 DEFAULT_TARGET_MS = 20
 LOG_RECORDS = 10_000
 SET_CHILD_SUBREAPER = 36
-SAMPLE = PROJECT.parent / "shared/samples/captured/nhc-25checks.conf"
+SAMPLE = PROJECT / "bench/nhc.conf"
 
 
 def children_seconds() -> float:
@@ -70,7 +70,13 @@ def record_machine(root: Path) -> Path:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("conf", nargs="?", type=Path, default=SAMPLE, help="an nhc.conf")
-    parser.add_argument("--nhc", type=Path, metavar="DIR", help="a checkout of NHC")
+    parser.add_argument(
+        "--nhc",
+        type=Path,
+        default=os.environ.get("NHC_SOURCE"),
+        metavar="DIR",
+        help="a checkout of NHC (default: $NHC_SOURCE)",
+    )
     options = parser.parse_args()
     if not options.conf.is_file():
         parser.error(f"{options.conf} is missing; name an nhc.conf")
@@ -95,6 +101,8 @@ def main() -> int:
         argv = ["bash", options.nhc / "nhc", "-a", "-D", options.nhc, "-c", options.conf]
         argv += ["-l", os.devnull, "MARK_OFFLINE=0", "NHC_RM=none"]
         rows.insert(1, [f"{options.conf.name}, by NHC", measure(argv, NHC_TURNS)[1], "", ""])
+    else:
+        rows.insert(1, [f"{options.conf.name}, by NHC", "not run: give --nhc", "", ""])
     print_table(["Run", "CPU ms, median (range)", "Target", "Results"], rows)
     return int(missed)
 
