@@ -198,9 +198,9 @@ def test_a_flipped_bit_on_the_wire_is_a_wrong_answer(build):
         while True:
             try:
                 near, _ = listener.accept()
-            except OSError:
+                far = connect(target)
+            except (OSError, AssertionError):  # the test is over, or that rank has ended
                 return
-            far = connect(target)
             threading.Thread(target=relay, args=(near, far, 50_000), daemon=True).start()
             threading.Thread(target=relay, args=(far, near), daemon=True).start()
 

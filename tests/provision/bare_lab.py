@@ -18,7 +18,7 @@ HERE = Path(__file__).resolve().parent
 sys.path.append(str(HERE.parent / "lab"))
 
 from cluster import Lab, seed, why_unavailable  # noqa: E402
-from cluster.lab import PATH, run, wait_until  # noqa: E402
+from cluster.lab import run  # noqa: E402
 
 PACKAGES = HERE.parent.parent / "build/provision-packages"
 KEY = "/root/keys/site.pem"
@@ -105,22 +105,7 @@ class BareLab(Lab):
             os.chown(path, number, number)
 
     def _start_hosts(self) -> None:
-        for host in self.hosts:
-            argv = ["nsenter", f"--net=/run/netns/{self.namespace(host)}"]
-            argv += ["unshare", "--uts", "--ipc", "--pid", "--fork", "--kill-child", "--mount-proc"]
-            argv += ["bash", str(HERE / "bare-host-init"), host, str(self.directory)]
-            with (self.directory / "hosts" / host / "log").open("w") as log:
-                child = subprocess.Popen(
-                    self._in_cgroups(host, argv),
-                    stdin=subprocess.DEVNULL,
-                    stdout=log,
-                    stderr=log,
-                    env={"PATH": PATH},
-                    start_new_session=True,
-                )
-            self.children.append(child)
-        for host, child in zip(self.hosts, self.children):
-            wait_until(lambda host=host, child=child: self._is_ready(host, child), host, 300)
+        self._boot(lambda host: [str(HERE / "bare-host-init"), host, str(self.directory)], 300)
 
     def level(self) -> None:
         """Nothing here compares speeds, so no host is held back."""

@@ -175,17 +175,14 @@ class Lab:
         joins = "".join(f"echo $$ > {listing}; " for listing in self.cgroups.process_lists(host))
         return ["sh", "-c", joins + 'exec "$@"', "sh", *argv]
 
-    def _start_hosts(self) -> None:
-        init = str(Path(__file__).with_name("host-init"))
+    def _boot(self, init_of: Callable[[str], list[str]], seconds: float = 60) -> None:
+        """Starts each host's init in namespaces of its own, and waits until all are ready."""
         for host in self.hosts:
-            own = self.directory / "hosts" / host
             argv = ["nsenter", f"--net=/run/netns/{self.namespace(host)}"]
             argv += ["unshare", "--uts", "--ipc", "--pid", "--fork", "--kill-child", "--mount-proc"]
-            argv += ["bash", init, host, str(self.directory), str(own / "disk")]
-            argv += ["slurm" if self.shape["slurm"] else "ssh"]
-            with (own / "log").open("w") as log:
+            with (self.directory / "hosts" / host / "log").open("w") as log:
                 child = subprocess.Popen(
-                    self._in_cgroups(host, argv),
+                    self._in_cgroups(host, [*argv, "bash", *init_of(host)]),
                     stdin=subprocess.DEVNULL,
                     stdout=log,
                     stderr=log,
@@ -193,9 +190,17 @@ class Lab:
                     start_new_session=True,
                 )
             self.children.append(child)
-
         for host, child in zip(self.hosts, self.children):
-            wait_until(lambda host=host, child=child: self._is_ready(host, child), host)
+            wait_until(lambda host=host, child=child: self._is_ready(host, child), host, seconds)
+
+    def _start_hosts(self) -> None:
+        def init_of(host: str) -> list[str]:
+            init = Path(__file__).with_name("host-init")
+            disk = self.directory / "hosts" / host / "disk"
+            services = "slurm" if self.shape["slurm"] else "ssh"
+            return [str(init), host, str(self.directory), str(disk), services]
+
+        self._boot(init_of)
         if self.shape["slurm"]:
             self.wait_for_idle()
 
