@@ -22,6 +22,8 @@ NOT_RUN = {
     r"^kubectl (?!logs)|^docker |^ssh |^nvidia-smi ": "another program needs its server or GPU",
     r">/dev/kmsg": "it writes to this machine's kernel log",
     r"muster controller|release .*kubernetes": "it needs Kubernetes: see tests/kubernetes",
+    r"--via (sge|pbs)": "it needs that scheduler: see tests/lab",
+    r"-c 'time ": "it judges times, and the stand-ins take next to none",
     r"muster-node (session|load)": "only muster starts it",
     r"muster-node bench": "it loads the machine or needs a GPU, and has no dry run",
     r"ack --incident": "it needs an open incident",
@@ -130,6 +132,11 @@ def test_links(page):
         assert not anchor or anchor in anchors_of(path), f"{target}#{anchor}"
 
 
+@each_page
+def test_no_command_hides_in_an_indented_block(page):
+    assert not re.findall(r"(?m)^    (?:sudo )?muster(?:-node)? .*", prose_of(page))
+
+
 def test_the_readme_leads_to_every_page():
     readme = (PROJECT / "README.md").read_text()
     assert [page.name for page in PAGES if f"{page.name})" not in readme] == ["README.md"]
@@ -156,7 +163,8 @@ def made_runnable(site, shown):
         line = re.sub(rf"(?:{command})( [^|>]*|$)", rf"\g<0> {options} ", line)
     if rehearsal := look_up(DRY_RUNS, shown):
         # With --quarantine, a dry run spares the nodes a drain, but not the tests.
-        line = f"{line.replace(' --quarantine', '')} {rehearsal}"
+        line = re.sub(r" --quarantine| --(take-out|put-back)-command '[^']*'", "", line)
+        line = f"{line} {rehearsal}"
     for command, preparation in PREPARATIONS.items():
         if match := re.search(command, line):
             line = f"{match.expand(preparation)}; {line}"
