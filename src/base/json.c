@@ -57,6 +57,13 @@ double json_get_number(const json_t *object, const char *key, double fallback)
     return json_is_number(value) ? json_number_value(value) : fallback;
 }
 
+size_t json_get_count(const json_t *object, const char *key, size_t fallback)
+{
+    double number = json_get_number(object, key, -1);
+
+    return number >= 0 && number < 0x1p62 ? (size_t)number : fallback;
+}
+
 struct strings json_get_texts(struct pool *pool, const json_t *object, const char *key)
 {
     const json_t *array = json_object_get(object, key);

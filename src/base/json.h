@@ -19,6 +19,8 @@ json_t *json_figure(double number);
 /* Readers of an object's member, giving NULL, the fallback or nothing if it is absent. */
 const char *json_get_text(const json_t *object, const char *key);
 double json_get_number(const json_t *object, const char *key, double fallback);
+/* Also the fallback for a number that is negative, or too large to be a count. */
+size_t json_get_count(const json_t *object, const char *key, size_t fallback);
 struct strings json_get_texts(struct pool *pool, const json_t *object, const char *key);
 
 /* With jansson's flags. Numbers keep the digits that a person would have written. */

@@ -53,8 +53,8 @@ int log_profile_open(struct log_profile *profile, const char *text, struct error
     if (!profile->spec)
         return text_unknown(error, "log profile", text, LOG_PROFILE_NAMES);
     profile->layout = json_get_text(json_object_get(profile->spec, "timestamp"), "layout");
-    profile->warm_up_steps = (size_t)json_get_number(profile->spec, "warmupSteps", 0);
-    profile->log_interval = (size_t)json_get_number(profile->spec, "logInterval", 0);
+    profile->warm_up_steps = json_get_count(profile->spec, "warmupSteps", 0);
+    profile->log_interval = json_get_count(profile->spec, "logInterval", 0);
 
     for (enum log_event event = 0; event < EVENT_COUNT; event++) {
         const json_t *entry =

@@ -2,9 +2,7 @@
 
 static size_t count_at(const json_t *facts, const char *group, const char *key)
 {
-    double number = json_get_number(json_object_get(facts, group), key, 0);
-
-    return number >= 0 && number < 0x1p62 ? (size_t)number : 0;
+    return json_get_count(json_object_get(facts, group), key, 0);
 }
 
 struct surveyed_node surveyed_node_read(struct pool *pool, const char *name, const char *facts)

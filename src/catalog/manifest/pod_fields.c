@@ -101,7 +101,7 @@ static int read_attachments(struct loader *loader, const struct yaml_value *atta
 
     json_t *limits = json_object();
     for (size_t i = 0; i < resources.count; i++) {
-        size_t so_far = (size_t)json_get_number(limits, resources.items[i], 0);
+        size_t so_far = json_get_count(limits, resources.items[i], 0);
         json_object_set_new(limits, resources.items[i], json_count(so_far + 1));
     }
     amend(loader, test,

@@ -110,7 +110,7 @@ static bool is_owned_by(const struct survey *survey, struct running *process,
         return true;
 
     double uid = uid_of(survey, process);
-    if (isnan(uid))
+    if (isnan(uid) || uid < 0 || uid > UINT32_MAX)
         return false;
     if (strspn(owner->text, "0123456789") == strlen(owner->text))
         return (root_leading_number(owner->text) == uid) != owner->negated;

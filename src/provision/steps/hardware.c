@@ -15,9 +15,9 @@ enum {
 
 static const char *describe_cpus(struct pool *pool, const json_t *cpu)
 {
-    size_t sockets = (size_t)json_get_number(cpu, "sockets", 0);
-    size_t cores = (size_t)json_get_number(cpu, "cores", 0);
-    size_t threads = (size_t)json_get_number(cpu, "threads", 1);
+    size_t sockets = json_get_count(cpu, "sockets", 0);
+    size_t cores = json_get_count(cpu, "cores", 0);
+    size_t threads = json_get_count(cpu, "threads", 1);
 
     /* A CPU with cores of two kinds has no shape that Slurm can state. */
     if (sockets == 0 || cores == 0 || cores % sockets != 0 || threads % cores != 0)

@@ -71,11 +71,12 @@ static json_t *claim_of(const struct election *election)
     const json_t *before = kube_field(election->lease, "spec");
     const char *now = clock_format(scratch, clock_wall(), "%Y-%m-%dT%H:%M:%S.000000Z");
     bool renews = is_holder(election);
-    int transitions = (int)json_get_number(before, "leaseTransitions", -1) + !renews;
+    size_t so_far = json_get_count(before, "leaseTransitions", NO_INDEX);
+    int transitions = so_far < INT32_MAX ? (int)so_far + !renews : 0;
     json_t *spec = json_pack("{s:s, s:i, s:s*, s:s, s:i}", "holderIdentity", election->identity,
                              "leaseDurationSeconds", LEASE_SECONDS, "acquireTime",
                              renews ? json_get_text(before, "acquireTime") : now, "renewTime", now,
-                             "leaseTransitions", transitions < 0 ? 0 : transitions);
+                             "leaseTransitions", transitions);
 
     pool_destroy(scratch);
     return lease_with(election, spec);
