@@ -161,7 +161,7 @@ def run_case(servers: tuple, directory: Path, shape: str, live: bool, options) -
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--values", type=int, default=400_000, help="in each turn's backlog")
+    parser.add_argument("--values", type=int, default=200_000, help="in each turn's backlog")
     parser.add_argument("--hosts", type=int, default=500)
     parser.add_argument("--turns", type=int, default=3)
     options = parser.parse_args()

@@ -1,6 +1,5 @@
 #include "cli/cre_kubernetes.h"
 
-#include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/controller_options.h"
@@ -10,7 +9,6 @@
 
 #include <string.h>
 
-#define SETUP_SECONDS 300.0
 #define MADE_OF_FLAGS "--category"
 
 /* Any other flag shapes the run in a way that a resource cannot. */
@@ -130,24 +128,6 @@ static enum exit_status run_from_here(struct errand *errand)
     return status;
 }
 
-/* Flags are text, and the schema wants numbers. Each such run needs a name of its own. */
-static void finish_made_resource(struct errand *errand, json_t *resource)
-{
-    const char *key;
-    json_t *value;
-
-    json_object_foreach (kube_field(resource, "spec"), key, value) {
-        json_t *number = json_is_string(value)
-                             ? json_loads(json_string_value(value), JSON_DECODE_ANY, NULL)
-                             : NULL;
-        if (number)
-            json_object_set_new(kube_field(resource, "spec"), key, number);
-    }
-    if (!errand->submission.name)
-        errand->submission.name =
-            clock_format(errand->visit.pool, clock_wall(), "muster-%Y%m%d-%H%M%S");
-}
-
 static int read_objects(struct errand *errand, struct error *error)
 {
     const struct choice *choice = &errand->testing->choice;
@@ -161,7 +141,7 @@ static int read_objects(struct errand *errand, struct error *error)
         if (!text || objects_read(pool, path, text, objects, error) < 0)
             return -1;
         if (text_equal(path, MADE_OF_FLAGS))
-            finish_made_resource(errand, json_array_get(objects, 0));
+            submission_finish_made_resource(pool, &errand->submission);
     }
     if (choice->nodes_per_job == 0)
         return 0;
@@ -188,13 +168,7 @@ static int set_up(struct errand *errand, const char *namespace, struct error *er
     };
     strings_add(visit->pool, &blueprint->run_namespaces, namespace);
 
-    /* What an earlier `reset --keep-store` left is not this command's to remove. */
-    struct installation before;
-    int result = installation_find(visit, &before, error);
-    errand->has_installed = result == 0 && json_array_size(before.objects) == 0;
-    json_decref(before.objects);
-    if (result < 0 || installation_apply(visit, blueprint, error) < 0 ||
-        installation_check(visit, SETUP_SECONDS, &checkup, error) < 0)
+    if (installation_provide(visit, blueprint, &errand->has_installed, &checkup, error) < 0)
         return -1;
     errand->submission.group = blueprint->controller.group;
     if (checkup.is_ready)

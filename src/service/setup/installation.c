@@ -237,3 +237,18 @@ int installation_apply(const struct visit *visit, struct blueprint *blueprint, s
     json_decref(found.objects);
     return failed ? -1 : 0;
 }
+
+int installation_provide(const struct visit *visit, struct blueprint *blueprint, bool *is_new,
+                         struct checkup *checkup, struct error *error)
+{
+    static const double patience_seconds = 300;
+    struct installation before;
+    int result = installation_find(visit, &before, error);
+
+    /* Not if an earlier `reset --keep-store` left its volume. */
+    *is_new = result == 0 && json_array_size(before.objects) == 0;
+    json_decref(before.objects);
+    if (result < 0 || installation_apply(visit, blueprint, error) < 0)
+        return -1;
+    return installation_check(visit, patience_seconds, checkup, error);
+}

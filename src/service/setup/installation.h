@@ -55,5 +55,8 @@ struct checkup {
 /* Checks until all is ready, something stays stuck, or this long has passed; with 0, once. */
 int installation_check(const struct visit *visit, double seconds, struct checkup *checkup,
                        struct error *error);
+/* Applies, and waits. `*is_new` says, even after a failure, that nothing was there before. */
+int installation_provide(const struct visit *visit, struct blueprint *blueprint, bool *is_new,
+                         struct checkup *checkup, struct error *error);
 
 #endif

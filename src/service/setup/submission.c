@@ -86,6 +86,22 @@ static void annotate(json_t *resource, const char *key, json_t *value)
     json_object_set_new(object_map(resource, "metadata.annotations"), key, value);
 }
 
+void submission_finish_made_resource(struct pool *pool, struct submission *submission)
+{
+    json_t *spec = kube_field(json_array_get(submission->objects, 0), "spec");
+    const char *key;
+    json_t *value;
+
+    json_object_foreach (spec, key, value) {
+        const char *text = json_string_value(value);
+        json_t *number = text ? json_loads(text, JSON_DECODE_ANY, NULL) : NULL;
+        if (number)
+            json_object_set_new(spec, key, number);
+    }
+    if (!submission->name)
+        submission->name = clock_format(pool, clock_wall(), "muster-%Y%m%d-%H%M%S");
+}
+
 const char *submission_prepare(const struct visit *visit, struct submission *submission,
                                struct error *error)
 {

@@ -20,6 +20,8 @@ struct submission {
 /* The group that Muster's controller serves; NULL if there is none, or the user may not know. */
 int submission_find_group(const struct visit *visit, const char **group, struct error *error);
 
+/* For a first object that was made of flags: gives it numbers in place of text, and a name. */
+void submission_finish_made_resource(struct pool *pool, struct submission *submission);
 /* Checks the objects, and puts them in their namespace, which it returns. Sends nothing. */
 const char *submission_prepare(const struct visit *visit, struct submission *submission,
                                struct error *error);
