@@ -32,9 +32,23 @@ bool text_ends_with(const char *text, const char *suffix)
     return length >= suffix_length && strcmp(text + length - suffix_length, suffix) == 0;
 }
 
+const char *text_find(const char *text, const char *word)
+{
+    static const int most_false_starts = 16; /* so that the time stays linear */
+
+    if (word[0] == '\0' || word[1] == '\0')
+        return strstr(text, word);
+    for (int start = 0; start < most_false_starts; start++, text++) {
+        text = strchr(text, word[0]);
+        if (!text || (text[1] == word[1] && text_starts_with(text, word)))
+            return text;
+    }
+    return strstr(text, word);
+}
+
 const char *text_after(const char *text, const char *marker)
 {
-    const char *found = strstr(text, marker);
+    const char *found = text_find(text, marker);
 
     return found ? found + strlen(marker) : NULL;
 }

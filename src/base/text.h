@@ -9,6 +9,8 @@
 bool text_equal(const char *left, const char *right); /* either may be NULL */
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
+/* As strstr, which without AVX-512 costs more to set up than a line of a log does to search. */
+const char *text_find(const char *text, const char *word);
 /* What follows the first `marker`, or NULL. */
 const char *text_after(const char *text, const char *marker);
 /* By a shell pattern. NULL matches nothing. */

@@ -155,10 +155,10 @@ void clues_read(struct clue_reader *reader, const struct log_line *line)
     bool has_any = false;
 
     /* Each sign has one of these letters, and a row of figures seldom has. */
-    if (has_enough(reader) || !strpbrk(line->text, "Nhinr") || strstr(line->text, "NCCL INFO"))
+    if (has_enough(reader) || !strpbrk(line->text, "Nhinr") || text_find(line->text, "NCCL INFO"))
         return;
     for (enum sign sign = 0; sign < SIGN_COUNT; sign++) {
-        has_sign[sign] = strstr(line->text, SIGNS[sign]);
+        has_sign[sign] = text_find(line->text, SIGNS[sign]);
         has_any |= has_sign[sign];
     }
     for (size_t rule = 0; has_any && rule < COUNT_OF(RULES); rule++) {

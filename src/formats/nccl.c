@@ -170,7 +170,7 @@ static void read_header(struct nccl_log *log, const char *text)
 
     log->halves = 0;
     log->width = USUAL_WIDTH;
-    log->has_error_column = strstr(text, " error");
+    log->has_error_column = text_find(text, " error");
     for (size_t column = 0; log_next_word(&text, &word); column++) {
         if (!log_word_is(word, "algbw") || log->halves == 2)
             continue;
@@ -184,7 +184,7 @@ static void read_header(struct nccl_log *log, const char *text)
 
 static void read_comment(struct nccl_log *log, const char *text)
 {
-    if (text_starts_with(text, "size ") && strstr(text, " algbw")) {
+    if (text_starts_with(text, "size ") && text_find(text, " algbw")) {
         read_header(log, text);
         log->has_banner = true;
         log->complete = false;
@@ -194,7 +194,7 @@ static void read_comment(struct nccl_log *log, const char *text)
         log->complete = false;
     } else if (text_starts_with(text, "Out of bounds values")) {
         log->complete = true;
-        log->footer_failed |= log_number_after(text, ":") > 0 || strstr(text, "FAILED");
+        log->footer_failed |= log_number_after(text, ":") > 0 || text_find(text, "FAILED");
     } else if (text_starts_with(text, "Avg bus bandwidth")) {
         log->average_busbw = log_number_after(text, ":");
     }
@@ -251,7 +251,7 @@ void nccl_read(struct nccl_log *log, const struct log_line *line)
     if (message && text_starts_with(message, "Using network "))
         note_transport(log, text_after(message, "network "));
     else if (message && !log->sends_by_socket && nccl_used_sockets(log))
-        log->sends_by_socket = strstr(message, "via NET/Socket");
+        log->sends_by_socket = text_find(message, "via NET/Socket");
 }
 
 /* From the time where there is one, which keeps the digits that the table rounds away. */

@@ -1,5 +1,6 @@
 #include "formats/pattern.h"
 
+#include "base/text.h"
 #include "base/units.h"
 #include "formats/pattern_literal.h"
 
@@ -45,6 +46,7 @@ struct pattern *pattern_create(const char *expression, struct error *error)
     pattern->pool = pool;
     pattern->code = code;
     pattern->literal = pattern_literal(pool, expression);
+    pattern->literal += strspn(pattern->literal, " "); /* a search would stop at every space */
     pattern->match = pcre2_match_data_create_from_pattern(code, NULL);
     pattern->limits = pcre2_match_context_create(NULL);
     pcre2_set_match_limit(pattern->limits, MATCH_STEP_LIMIT);
@@ -166,7 +168,7 @@ int pattern_read_figure(struct pattern *pattern, const char *line, size_t length
 
 enum pattern_result pattern_match(struct pattern *pattern, const char *line, size_t length)
 {
-    if (!strstr(line, pattern->literal))
+    if (!text_find(line, pattern->literal))
         return PATTERN_MISSED;
 
     int groups = (pattern->is_machine_code ? pcre2_jit_match : pcre2_match)(

@@ -91,7 +91,7 @@ static bool read_step(const char *text, struct training_event *event)
     rest = rest && *rest == '/' ? log_scan_number(rest + 1, &total) : NULL;
 
     bool numbered = rest && *log_skip_blanks(rest) == '|';
-    bool global = find_field(text, "global_step", &step) && strstr(text, "loss");
+    bool global = find_field(text, "global_step", &step) && text_find(text, "loss");
     if (!numbered && !global)
         return false;
     event->kind = TRAINING_STEP;
@@ -139,15 +139,15 @@ static void read_known_line(struct training_scanner *scanner, const struct log_l
         event->tflops = isnan(event->tflops) ? scanner->next_tflops : event->tflops;
         scanner->next_tflops = NAN;
         scanner->wrapped_lines = is_cut_short(line) ? MOST_WRAPPED_LINES : 0;
-    } else if (wrapped_lines > 0 && strstr(text, " | ") && !strstr(text, "validation")) {
+    } else if (wrapped_lines > 0 && text_find(text, " | ") && !text_find(text, "validation")) {
         event->kind = TRAINING_STEP_CONTINUED;
         read_step_fields(text, event);
         scanner->wrapped_lines = is_cut_short(line) ? wrapped_lines - 1 : 0;
-    } else if (strstr(text, "heckpoint ")) {
+    } else if (text_find(text, "heckpoint ")) {
         read_checkpoint(text, event);
-    } else if (strstr(text, "using world size:")) {
+    } else if (text_find(text, "using world size:")) {
         event->starts = true;
-    } else if (strstr(text, "GPU utilization")) {
+    } else if (text_find(text, "GPU utilization")) {
         find_field(text, "GPU utilization", &scanner->next_tflops);
     }
     if (event->kind != TRAINING_NOTHING || event->starts)
@@ -219,7 +219,7 @@ static bool has_lost_its_loss(const char *text)
     struct training_event event;
 
     clear(&event);
-    if (strstr(text, "loss") && !strstr(text, "val"))
+    if (text_find(text, "loss") && !text_find(text, "val"))
         read_step_fields(text, &event);
     return event.diverged;
 }
@@ -234,7 +234,7 @@ bool training_scan(struct training_scanner *scanner, const struct log_line *line
     } else {
         read_known_line(scanner, line, event);
     }
-    if (event->kind == TRAINING_NOTHING && strstr(line->body, "found NaN in local"))
+    if (event->kind == TRAINING_NOTHING && text_find(line->body, "found NaN in local"))
         event->diverged = true;
     return event->kind != TRAINING_NOTHING || event->starts || event->diverged;
 }

@@ -107,6 +107,22 @@ TEST(durations_sizes_and_shares)
     assert_int_equal(units_parse_share("5", &share, &error), -1);
 }
 
+TEST(a_word_is_found_where_strstr_finds_it)
+{
+    static const char *const words[] = {"", "b", "ab", "aab", "abb", "ba", "abc"};
+    struct buffer text = {.pool = pool};
+
+    for (size_t false_starts = 0; false_starts < 40; false_starts++) {
+        const char *ending = pool_printf(pool, "%sbb", buffer_text(&text));
+        for (size_t i = 0; i < COUNT_OF(words); i++) {
+            assert_ptr_equal(text_find(ending, words[i]), strstr(ending, words[i]));
+            assert_ptr_equal(text_find(buffer_text(&text), words[i]),
+                             strstr(buffer_text(&text), words[i]));
+        }
+        buffer_add_char(&text, 'a');
+    }
+}
+
 TEST(outside_text_cannot_drive_a_terminal)
 {
     static const char hostile[] = "a\033[31mb\033]0;title\ac\r\xff\xc2\x9b\xe2\x80\xae\xc3\xa9";
@@ -197,8 +213,9 @@ TEST(binomial_tail)
 
 RUN_UNITS(UNIT(host_lists_expand_as_slurm_does), UNIT(bad_host_lists_say_why),
           UNIT(host_lists_fold), UNIT(folding_then_expanding_gives_the_same_hosts),
-          UNIT(durations_sizes_and_shares), UNIT(outside_text_cannot_drive_a_terminal),
-          UNIT(any_bytes_become_valid_utf8), UNIT(the_nearest_name_is_offered),
+          UNIT(durations_sizes_and_shares), UNIT(a_word_is_found_where_strstr_finds_it),
+          UNIT(outside_text_cannot_drive_a_terminal), UNIT(any_bytes_become_valid_utf8),
+          UNIT(the_nearest_name_is_offered),
           UNIT(a_name_like_no_other_gets_the_choices_and_no_guess),
           UNIT(words_are_quoted_for_a_shell), UNIT(saved_files_read_like_clean_ones),
           UNIT(lines_are_cut_across_pieces_and_bounded), UNIT(binomial_tail))
