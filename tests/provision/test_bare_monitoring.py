@@ -7,7 +7,9 @@ import json
 import subprocess
 
 import pytest
-from bare_lab import KEY, bare_lab, changes, proofs, wait_until, write
+from bare_lab import KEY, bare_lab, changes, proofs, write
+
+from cluster.lab import wait_until
 
 LOGIN = (
     f'ansible_ssh_private_key_file="{KEY}" ansible_python_interpreter=/usr/bin/python3'

@@ -7,7 +7,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from bare_lab import KEY, bare_lab, changes, proofs, wait_until
+from bare_lab import KEY, bare_lab, changes, proofs
+
+from cluster.lab import wait_until
 
 SLURM = ["slurmctld", "slurmd", "slurm-client", "slurm-wlm-basic-plugins", "munge"]
 MELT = Path(__file__).parents[2] / "catalog/application/lammps-melt.yaml"
