@@ -27,10 +27,12 @@ def pytest_runtest_protocol(item, nextitem):
         reports, disturbance = watch(
             BUILD, lambda: runtestprotocol(item, nextitem=nextitem, log=False)
         )
-        if not disturbance or not any(report.failed for report in reports):
+        failures = [report.longreprtext for report in reports if report.failed]
+        if not disturbance or not failures:
             break
         print(f"\n{item.nodeid} failed while {disturbance}")
         if attempt < MOST_ATTEMPTS:
+            print(*failures, sep="\n")  # only the last attempt's are reported
             wait_for_calm(BUILD)
     for report in reports:
         item.ihook.pytest_runtest_logreport(report=report)
