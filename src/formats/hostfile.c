@@ -4,6 +4,7 @@
 #include "base/text.h"
 
 #include <arpa/inet.h>
+#include <ctype.h>
 #include <string.h>
 
 #define BLANKS " \t"
@@ -23,7 +24,7 @@ static char *second_word(char *line)
 
 static bool starts_with_address(struct pool *pool, const char *text)
 {
-    const char *word = pool_strndup(pool, text, strcspn(text, "," BLANKS));
+    const char *word = pool_strndup(pool, text, strcspn(text, BLANKS));
     struct in6_addr address;
 
     return inet_pton(AF_INET, word, &address) == 1 || inet_pton(AF_INET6, word, &address) == 1;
@@ -34,7 +35,8 @@ static bool is_from_etc_hosts(struct pool *pool, char *line)
 {
     const char *second = second_word(line);
 
-    return *second && starts_with_address(pool, line) && !starts_with_address(pool, second);
+    return isalpha((unsigned char)*second) && starts_with_address(pool, line) &&
+           !starts_with_address(pool, second);
 }
 
 static void drop_slot_counts(char *line)
