@@ -124,11 +124,12 @@ static int read_figure(const struct output_reader *reader, size_t index, const c
                        size_t length, double *value, struct error *error)
 {
     const struct metric *metric = &reader->test->metrics.items[index];
-    /* With no unit, a threshold might be meant in any. */
-    bool is_seconds = *metric->unit ? text_equal(metric->unit, "s") : !metric_has_threshold(metric);
 
     if (!reader->patterns[index])
         return 0;
+
+    /* With no unit, a threshold might be meant in any. */
+    bool is_seconds = *metric->unit ? text_equal(metric->unit, "s") : !metric_has_threshold(metric);
     return pattern_read_figure(reader->patterns[index], line, length, is_seconds, value, error);
 }
 
