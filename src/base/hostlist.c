@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 
+#include <arpa/inet.h>
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -282,4 +283,11 @@ const char *hostlist_fold(struct pool *pool, const struct strings *hosts)
         write_family(&families[i], &text);
     pool_destroy(scratch);
     return buffer_text(&text);
+}
+
+bool host_is_address(const char *host)
+{
+    struct in6_addr unused;
+
+    return inet_pton(AF_INET, host, &unused) == 1 || inet_pton(AF_INET6, host, &unused) == 1;
 }

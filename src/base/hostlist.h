@@ -18,4 +18,7 @@ int hostlist_expand(struct pool *pool, const char *expression, struct strings *h
 /* The distinct names, sorted, with runs of their last number folded into ranges. */
 const char *hostlist_fold(struct pool *pool, const struct strings *hosts);
 
+/* Whether it is an IPv4 or IPv6 address, and not a name. */
+bool host_is_address(const char *host);
+
 #endif

@@ -3,7 +3,6 @@
 #include "base/hostlist.h"
 #include "base/text.h"
 
-#include <arpa/inet.h>
 #include <ctype.h>
 #include <string.h>
 
@@ -24,10 +23,7 @@ static char *second_word(char *line)
 
 static bool starts_with_address(struct pool *pool, const char *text)
 {
-    const char *word = pool_strndup(pool, text, strcspn(text, BLANKS));
-    struct in6_addr address;
-
-    return inet_pton(AF_INET, word, &address) == 1 || inet_pton(AF_INET6, word, &address) == 1;
+    return host_is_address(pool_strndup(pool, text, strcspn(text, BLANKS)));
 }
 
 /* Its machine would be counted once for each of its names. */

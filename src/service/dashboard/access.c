@@ -1,10 +1,10 @@
 #include "service/dashboard/access.h"
 
 #include "base/file.h"
+#include "base/hostlist.h"
 #include "base/listener.h"
 #include "base/text.h"
 
-#include <arpa/inet.h>
 #include <ctype.h>
 #include <limits.h>
 #include <openssl/crypto.h>
@@ -94,12 +94,10 @@ int access_open(struct pool *pool, const struct dashboard_settings *settings, st
  */
 bool access_allows_host(const struct access *access, struct pool *pool, const char *host)
 {
-    struct in6_addr unused;
-
     if (!host)
         return false;
     host = bare_host(pool, host);
-    if (inet_pton(AF_INET, host, &unused) == 1 || inet_pton(AF_INET6, host, &unused) == 1)
+    if (host_is_address(host))
         return true;
     for (size_t i = 0; *host && i < access->hosts.count; i++) {
         if (strcasecmp(host, access->hosts.items[i]) == 0)
